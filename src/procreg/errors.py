@@ -1,10 +1,11 @@
 """The errors that a program can cause, and the places they point at."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
+from procreg.record import record
 
-@dataclass(frozen=True, slots=True)
+
+@record(slots=True)
 class Position:
     """A place in a user's file. Lines and columns count from 1; `text` is that whole line."""
 

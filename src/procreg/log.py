@@ -2,16 +2,16 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 from procreg.errors import Position, SasError
+from procreg.record import record
 
 Level = Literal["NOTE", "WARNING", "ERROR", ""]
 _EXCERPT_WIDTH = 120
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Message:
     level: Level
     text: str

@@ -1,7 +1,6 @@
 """What follows from one model's estimates and covariance, under the names of statsmodels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +13,7 @@ from procreg.engine.least_squares.criteria import Criteria
 from procreg.engine.probability import chi_square_tail, f_tail, t_critical, t_tails
 from procreg.errors import SasError
 from procreg.procs.model.fitted import DF_BY_EFFECT, FittedModel
+from procreg.record import record
 from procreg.syntax.source import PYTHON_CALL, Fragment
 
 _LEAST_SQUARES = ("REG", "RSQUARE", "STEPWISE", "GLM", "ANOVA", "GLMSELECT", "NLIN", "TRANSREG")
@@ -103,7 +103,7 @@ def information_criterion(model: FittedModel, procedure: str, name: str) -> floa
     )
 
 
-@dataclass(frozen=True)
+@record
 class _UnitVarianceModel:
     """A model as the engine's tests need it, with an error variance of 1."""
 

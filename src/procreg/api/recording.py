@@ -1,7 +1,7 @@
 """Keeps a run's output, and gives it as a listing, HTML, frames or figures."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,13 +17,14 @@ from procreg.engine.threads import one_blas_thread
 from procreg.output.delivery import RESULTS, PostponedTables
 from procreg.output.group_reports import PatientReport
 from procreg.output.tables import Page, Table, Text
+from procreg.record import record
 from procreg.session.workspace import Workspace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
+@record
 class StepOutput:
     """The tables of one step of a program. `procedure` is in upper case, such as "REG"."""
 

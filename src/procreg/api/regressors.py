@@ -5,7 +5,7 @@ The model layer's `Design` computes them, for the fit as for later predictions.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -24,6 +24,7 @@ from procreg.procs.model.effects.classes import ClassVariable, Factor
 from procreg.procs.model.effects.codings import Coding
 from procreg.procs.model.effects.design import Design, DesignTerm
 from procreg.procs.model.effects.terms import Effect
+from procreg.record import record
 from procreg.spelling import suggestion
 
 _MOST_LEVELS = 1000
@@ -31,7 +32,7 @@ _LEVEL = r"\[[^\]]*\](?:#\d+)?"
 Levels = tuple[tuple[str, int], ...]  # categorical variables, each with the place of one level
 
 
-@dataclass(frozen=True)
+@record
 class DerivedColumn:
     """The product of some numbers and of the indicators of some levels."""
 

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -19,13 +18,14 @@ from procreg.comparing.printed import PrintedTable
 from procreg.comparing.saved_output import html_tables, listing_tables
 from procreg.data.files.text import read_text
 from procreg.errors import SasError
+from procreg.record import record
 
 _SAVED_OUTPUT = {".lst": listing_tables, ".txt": listing_tables}
 _SAVED_OUTPUT |= dict.fromkeys((".html", ".htm"), html_tables)
 _MOST_SHOWN = 12  # figures of one table, as text or Markdown
 
 
-@dataclass(frozen=True)
+@record
 class ScriptVerdict:
     script: str
     problem: str

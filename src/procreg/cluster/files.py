@@ -1,7 +1,7 @@
 """Parquet and CSV files as a data set that the workers read, each its own pieces."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -16,12 +16,13 @@ from procreg.data.files.readers import part_files, read_file
 from procreg.data.files.streams import Fingerprint
 from procreg.errors import SasError
 from procreg.log import Log, Message
+from procreg.record import record
 
 T = TypeVar("T")
 PIECE_BYTES = 256 << 20  # of a Parquet file's values, for one task
 
 
-@dataclass(frozen=True)
+@record
 class _Piece:
     """A whole CSV file, or some row groups of a Parquet file."""
 

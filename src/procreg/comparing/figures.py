@@ -2,12 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
 from procreg.comparing.printed import PrintedRow, PrintedTable, rounding_interval
+from procreg.record import record
 
 _RIVALS = 3  # rows that are tried for each figure of a row that is met only in part
 _SAMPLE = 50  # rows of a long table, by which the one most like it is chosen
@@ -19,7 +19,7 @@ class MissedFigure(NamedTuple):
     figure: str
 
 
-@dataclass(frozen=True)
+@record
 class TableVerdict:
     title: str
     figures: int

@@ -7,7 +7,7 @@ shared: never write into one.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ import pandas as pd
 
 from procreg.data.distributed import DistributedReader
 from procreg.errors import Position, Resource, SasError
+from procreg.record import record
 from procreg.spelling import suggestion
 
 ChunkReader = Callable[[Sequence[str]], Iterable[pd.DataFrame]]
@@ -24,7 +25,7 @@ _SAFELY_SMALL = 64 << 20  # bytes that are held without asking the system how ma
 _LONG_COLUMN = 8192  # rows from which a view of each column costs less than a copy of them all
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Variable:
     """`format` and `informat` are spelled as in a program, in upper case: `BEST12.`, `$8.`."""
 
@@ -66,7 +67,7 @@ class ColumnArrays:
         return [columns_of(self.frame, names)]
 
 
-@dataclass(frozen=True)
+@record
 class Dataset:
     """`read(names)` yields the chunks, with exactly those columns in that order.
 

@@ -1,13 +1,13 @@
 """DICTIONARY.TABLES, COLUMNS and MEMBERS: data sets that describe the others."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
 from procreg.data.dataset import Dataset, Variable
+from procreg.record import record
 
 SASHELP_VIEWS = {"VTABLE": "TABLES", "VCOLUMN": "COLUMNS", "VMEMBER": "MEMBERS"}
 Row = Mapping[str, float | str]
@@ -28,7 +28,7 @@ class DictionaryTable(NamedTuple):
         return Dataset(self.variables, DictionaryReader(self, members))
 
 
-@dataclass(frozen=True)
+@record
 class DictionaryReader:
     """No member is opened until rows are read, so a query may first narrow the `members`."""
 

@@ -5,11 +5,12 @@ gets an ordinary reader, which brings the rows here: slower, but never wrong.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import pandas as pd
+
+from procreg.record import record
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,7 +35,7 @@ class Partitions(Protocol):
         """Raise an error if all the rows may not be held in this process."""
 
 
-@dataclass(frozen=True)
+@record
 class Stage:
     """Work on each chunk alone. `apply(chunk, names)` is given `needs(names)`, and must pickle."""
 
@@ -45,7 +46,7 @@ class Stage:
         return list(dict.fromkeys(self.needs(names)))
 
 
-@dataclass(frozen=True)
+@record
 class DistributedReader:
     partitions: Partitions
     stages: tuple[Stage, ...] = ()

@@ -6,7 +6,6 @@ In a folder each is a JSON file. In WORK it is the object itself.
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,12 +13,13 @@ from procreg.data.files.atomic import locked, reason, replacing
 from procreg.data.paths import Paths
 from procreg.data.stores import Library
 from procreg.errors import SasError
+from procreg.record import record
 
 T = TypeVar("T")
 _MARK = re.compile(rb'"format"\s*:\s*"procreg ')
 
 
-@dataclass(frozen=True)
+@record
 class JsonMemberType(Generic[T]):
     name: str  # as MEMTYPE= has it
     suffix: str

@@ -8,17 +8,18 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from procreg.data.files.atomic import locked, reason, replacing
 from procreg.errors import SasError
+from procreg.record import record
 
 RECORD_NAME = ".procreg-files.json"
 _VERSION = 1
 
 
-@dataclass(frozen=True)
+@record
 class OutputRecord:
     """A plot or a report has none of these fields."""
 

@@ -6,7 +6,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -16,9 +15,10 @@ from procreg.data.output_folder import OutputFolder, OutputRecord, make_folder
 from procreg.data.path_text import PathKey, folded, path_key, path_parts
 from procreg.errors import Position, SasError
 from procreg.log import Log
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class RedirectedFile:
     key: PathKey
     path: Path
@@ -137,8 +137,8 @@ class Redirections:
             )
 
     def _name_for(self, text: str, records: dict[str, OutputRecord]) -> str:
-        for name, record in records.items():
-            if path_key(record.stands_for) == path_key(text):
+        for name, entry in records.items():
+            if path_key(entry.stands_for) == path_key(text):
                 return name
         *folders, name = (re.sub(r'[<>:"|?*]|^\.\.$', "_", part) for part in path_parts(text))
         taken = set(map(folded, records))

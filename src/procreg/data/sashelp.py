@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,11 +12,12 @@ from procreg.data.files.options import Reading
 from procreg.data.folder_library import Folder
 from procreg.data.paths import Paths
 from procreg.errors import SasError
+from procreg.record import record
 
 BASE_URL = "https://raw.githubusercontent.com"
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class SampleDownload:
     address: str  # repository, commit and path
     sha256: str

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from procreg.data.dataset import Variable
+from procreg.record import record
 
 _BY_FIELD = re.compile(r"#by(?:line|(?P<part>val|var)(?:(?P<number>\d+)|\((?P<name>\w+)\)))", re.I)
 
 
-@dataclass(frozen=True)
+@record
 class ByValues:
     """A BY group's variables with their values, and each value as its format shows it."""
 

@@ -17,9 +17,10 @@ from procreg.output.capture import Capture, OutputPath
 from procreg.output.delivery import RESULTS, Delivery
 from procreg.output.report import ReportDestination
 from procreg.output.tables import Table
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class BatchTable:
     """A table of several BY groups: a column's values are groups by rows, or the same for all.
 
@@ -51,7 +52,7 @@ def _as_array(values: Sequence[Any] | np.ndarray) -> np.ndarray:
     return np.array(values, object if len(values) and isinstance(values[0], str) else float)
 
 
-@dataclass(frozen=True)
+@record
 class GroupReport:
     """What one statement shows for each BY group.
 
@@ -65,7 +66,7 @@ class GroupReport:
     can_wait: bool = True
 
 
-@dataclass(frozen=True)
+@record
 class GroupedOutput:
     """Some reports for each BY group in turn. `by` has each variable's value in every group."""
 
@@ -144,7 +145,7 @@ def _in_order_of_groups(parts: Sequence[tuple[np.ndarray, Dataset]]) -> list[Dat
     return [Dataset.from_columns((variable, values[order]) for variable, values in columns)]
 
 
-@dataclass(frozen=True)
+@record
 class WaitingOutput:
     """Output that is yet to be made, with the titles and selections of its own step."""
 

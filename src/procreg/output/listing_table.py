@@ -2,17 +2,17 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from procreg.output.tables import Align, Column, Span, Table
+from procreg.record import record
 
 _LEAST_FLOW_WIDTH = 18
 
 
-@dataclass(frozen=True)
+@record
 class TablePanel:
     """As many of a table's columns as fit across the line. Its lines are not indented."""
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from procreg.log import Message
 from procreg.output.tables import Page, Table, Text
+from procreg.record import record
 
 if TYPE_CHECKING:
     from procreg.output.plots.model import Plot
@@ -14,7 +15,7 @@ Interval = Literal["none", "table", "page", "bygroup", "proc"]
 PROSE = Page("")  # stands for the page of text between steps
 
 
-@dataclass(frozen=True)
+@record
 class Picture:
     """An image that is drawn already."""
 
@@ -26,7 +27,7 @@ class Picture:
     has_set_size: bool = False  # by the program, so that a page does not shrink it for a better fit
 
 
-@dataclass(frozen=True)
+@record
 class Arrangement:
     """How output is dealt to a document's pages, or to a workbook's sheets."""
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
+
+from procreg.record import record
 
 Align = Literal["left", "right", "center"]
 PageField = Literal["", "thispage", "lastpage"]
@@ -14,7 +16,7 @@ _SHIFTED = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class TextLook:
     """None leaves a look as it is for text of that kind."""
 
@@ -38,7 +40,7 @@ class TextLook:
         return None
 
 
-@dataclass(frozen=True)
+@record
 class Phrase:
     """Text of one look. A page number stands for `field`; its `text` serves where none is known."""
 
@@ -56,7 +58,7 @@ class Phrase:
         return self.text
 
 
-@dataclass(frozen=True)
+@record
 class StyledLine:
     phrases: Sequence[Phrase] = ()
 

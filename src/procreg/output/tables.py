@@ -1,7 +1,7 @@
 """Tables as data. A procedure makes each one once; every writer and ODS OUTPUT read it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from procreg.data.dataset import Dataset, Variable, describe
 from procreg.output.by_values import ByValues
 from procreg.output.styled import Align, StyledLine
+from procreg.record import record
 
 CellFormat = Callable[[Any], str]
 
 
-@dataclass(frozen=True)
+@record
 class Span:
     """A head over neighbouring columns that share it; they move between panels together."""
 
@@ -22,7 +23,7 @@ class Span:
     gap: int | None = None  # blanks between its columns, if not the table's gap
 
 
-@dataclass(frozen=True)
+@record
 class Column:
     """One column: raw `values` under the ODS `name`, and how they are shown.
 
@@ -59,7 +60,7 @@ class Column:
         return describe(self.name, self.values, label=label, format=self.sas_format)
 
 
-@dataclass(frozen=True)
+@record
 class Table:
     """`name` is the ODS name. A table with none is shown, but cannot be selected or captured."""
 
@@ -87,7 +88,7 @@ class Table:
         return Dataset.from_columns((c.variable(), c.values) for c in self.columns if c.name)
 
 
-@dataclass(frozen=True)
+@record
 class Text:
     """Lines between tables: a step's heading, a note on the model. `name` is its ODS name, if any.
 
@@ -103,7 +104,7 @@ class Text:
     styled: StyledLine | None = None  # "body" text with its looks
 
 
-@dataclass(frozen=True)
+@record
 class Page:
     """The start of a page: what stands above the tables and plots that follow."""
 

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -24,11 +24,12 @@ from procreg.porting.tree import (
     statement,
     with_a_statement,
 )
+from procreg.record import record
 from procreg.syntax.macros.nodes import MacroDo, MacroIf, MacroReference
 from procreg.syntax.spans import SourceSpan
 
 
-@dataclass(frozen=True)
+@record
 class PortBlock:
     """The Python for a step or a statement, and the macro variables to set before it."""
 
@@ -44,7 +45,7 @@ class PortBlock:
         return self.written.invocation if self.written else None
 
 
-@dataclass(frozen=True)
+@record
 class _MacroInvocation:
     body: list[ast.stmt]
     arguments: dict[str, Any]  # by parameter

@@ -3,10 +3,11 @@
 import ast
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from procreg.porting.tree import call, code, names_in, source_of, statement
+from procreg.record import record
 
 _IMPORTS = (
     {
@@ -37,7 +38,7 @@ RESERVED = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class PortSetting:
     """Where a port will stand, and what the command line gave its script."""
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from procreg.data.files.text import read_text
@@ -27,13 +27,14 @@ from procreg.porting.tree import (
     source_of,
     text_block,
 )
+from procreg.record import record
 from procreg.rehearsal import Rehearsal, rehearsing
 from procreg.session.interpreter import Interpreter
 from procreg.session.workspace import Places, Workspace
 from procreg.syntax.spans import Source
 
 
-@dataclass(frozen=True)
+@record
 class Port:
     setting: PortSetting
     sections: list[PortSection]

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import combinations
 
 import pandas as pd
@@ -22,10 +21,11 @@ from procreg.porting.scope import PortScope
 from procreg.porting.trace import LiveCode, MacroUse, TracedStep
 from procreg.porting.tree import Untranslatable, code, comment, method, names_in, source_of
 from procreg.porting.writers import StepWriter, writers_for
+from procreg.record import record
 from procreg.session.ods_statements import OdsOutput, OdsSelect
 
 
-@dataclass(frozen=True)
+@record
 class PortedStep:
     """With a `reason`, it stays as SAS text."""
 

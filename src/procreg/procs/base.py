@@ -1,12 +1,13 @@
 """What a procedure is: a module that exports `PROCEDURE`, and has a line in `registry.py`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Protocol, TypeVar
 
 from procreg.context import Context
 from procreg.errors import Position, SasError
+from procreg.record import record
 from procreg.syntax.dataflow import LATEST, UNNAMED, Dataflow
 from procreg.syntax.datasets import (
     INPUT_DATASET,
@@ -29,7 +30,7 @@ DELETION_NOTE = "The previous statement has been deleted."
 GOVERNING = frozenset(("by", "where", "if", "weight", "freq", "class", "absorb", "proc", "data"))
 
 
-@dataclass(frozen=True)
+@record
 class Step:
     """One run group: the PROC statement's options, and the statements since the last RUN."""
 
@@ -94,7 +95,7 @@ class OpenProcedure(Protocol):
         """Write what waited for the end. Not called after a run group that failed."""
 
 
-@dataclass(frozen=True)
+@record
 class Command:
     """A parsed statement of a procedure that acts on each as it comes, or a whole block of them.
 
@@ -131,7 +132,7 @@ class StatementReader(Protocol):
         """What is left to do when the step ends."""
 
 
-@dataclass(frozen=True)
+@record
 class Procedure:
     """`run` gets the first run group, and returns an OpenProcedure if more may follow.
 

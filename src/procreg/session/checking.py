@@ -1,12 +1,13 @@
 """Reads a program without running it, to find what would not run and which inputs are missing."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from procreg.data.dataset import Dataset
 from procreg.errors import AbortError, Position, SasError, UndecidedError
 from procreg.log import Log
 from procreg.procs.base import Command, Procedure, Step
+from procreg.record import record
 from procreg.session.following import VariableFollower
 from procreg.session.macro_host import SessionMacroHost
 from procreg.session.runner import Runner, StepOutcome
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from procreg.datastep.step import DataStep
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """`kind` is "error", "unsupported", "missing" or "undecided"."""
 

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from procreg.errors import SasError, UnsupportedError, unsupported
 from procreg.log import Log
 from procreg.output.styled import StyledLine
+from procreg.record import record
 from procreg.session.ods_statements import OdsStatement, parse_ods
 from procreg.session.system_options import SystemOptions, parse_options
 from procreg.session.titles import read_title
@@ -44,7 +45,7 @@ SPELLINGS = {name: name for name in (*_OTHERS, *_GRAPHICS, *_PASSED_OVER, *_REMO
 }
 
 
-@dataclass(frozen=True)
+@record
 class Title:
     """TITLE or FOOTNOTE. It cancels the lines from `number` on, and sets one if it has a `text`."""
 
@@ -54,7 +55,7 @@ class Title:
     styled: StyledLine | None = field(default=None, compare=False)  # `text` with its looks
 
 
-@dataclass(frozen=True)
+@record
 class Libname:
     """With neither folders nor librefs, it clears the name."""
 
@@ -66,7 +67,7 @@ class Libname:
     encoding: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Filename:
     """With no path it clears the name, unless the file is temporary."""
 
@@ -77,12 +78,12 @@ class Filename:
     is_temporary: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class ChangeFolder:
     folder: str
 
 
-@dataclass(frozen=True)
+@record
 class GraphicsDefinition:
     """SYMBOL, AXIS and their kin. The plotting procedures read the options."""
 
@@ -91,14 +92,14 @@ class GraphicsDefinition:
     options: Fragment
 
 
-@dataclass(frozen=True)
+@record
 class IdleStatement:
     """One that changes no result."""
 
     keyword: str
 
 
-@dataclass(frozen=True)
+@record
 class LostStatement:
     """One that failed or was refused. What it would have changed must not be used as it is."""
 

@@ -1,11 +1,12 @@
 """The forms of the ODS statement, and how they are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal
 
 from procreg.errors import SasError, unsupported
 from procreg.output.capture import OutputPath
+from procreg.record import record
 from procreg.session import ods_options
 from procreg.session.documents import FORMATS
 from procreg.syntax.datasets import DatasetRef, FileRef, read_dataset
@@ -40,7 +41,7 @@ _PATH_OPTIONS = OptionTable(
 )
 
 
-@dataclass(frozen=True)
+@record
 class OdsSelect:
     """SELECT or EXCLUDE. With no `paths` it is SELECT NONE, or EXCLUDE NONE."""
 
@@ -49,13 +50,13 @@ class OdsSelect:
     destination: str = ALL_DESTINATIONS
 
 
-@dataclass(frozen=True)
+@record
 class OdsOutput:
     clears: bool
     requests: Sequence[tuple[OutputPath, DatasetRef]]
 
 
-@dataclass(frozen=True)
+@record
 class OdsOpen:
     """It also changes a destination that is open. `arrangement` holds an Arrangement's fields."""
 
@@ -66,35 +67,35 @@ class OdsOpen:
     text: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class OdsClose:
     destination: str
 
 
-@dataclass(frozen=True)
+@record
 class OdsSwitch:
     name: Literal["trace", "proctitle"]
     is_on: bool
 
 
-@dataclass(frozen=True)
+@record
 class OdsText:
     text: str
     destination: str = ALL_DESTINATIONS
 
 
-@dataclass(frozen=True)
+@record
 class OdsGraphics:
     is_on: bool | None
     size: Mapping[str, float | None]
 
 
-@dataclass(frozen=True)
+@record
 class OdsEscape:
     character: str
 
 
-@dataclass(frozen=True)
+@record
 class OdsArrange:
     """`arrangement` holds an Arrangement's fields, for a destination that is open already."""
 

@@ -4,7 +4,6 @@ After a refusal the program is not at fault, and no later step may see older dat
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
@@ -16,6 +15,7 @@ from procreg.errors import (
     SasError,
     UnsupportedError,
 )
+from procreg.record import record
 from procreg.syntax.dataflow import ANY
 
 Fate = Literal["made", "failed", "refused"]
@@ -24,7 +24,7 @@ EVERY_STEP = (ANY,)
 _NOT_ON_DISK = ("WORK.", "SASHELP.")  # out of a system command's reach
 
 
-@dataclass(frozen=True)
+@record
 class _Attempt:
     """The latest attempt to make a resource."""
 
@@ -33,7 +33,7 @@ class _Attempt:
     position: Position | None
 
 
-@dataclass(frozen=True)
+@record
 class _RefusedSetting:
     shown: str
     steps: Collection[str]

@@ -1,11 +1,11 @@
 """What is done with each typed step of a program: `procreg run` runs it, and `check` only looks."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from procreg.errors import Position
 from procreg.procs.base import Command, Procedure, Step
+from procreg.record import record
 from procreg.session.global_actions import GlobalActions
 from procreg.session.global_statements import GlobalStatement
 from procreg.session.ods import Ods
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 OutcomeKind = Literal["data step", "run group", "command"]
 
 
-@dataclass(frozen=True)
+@record
 class StepOutcome:
     """How a DATA step, a run group or a command ended. It may have failed before it was parsed."""
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from procreg.errors import SasError, unsupported
 from procreg.log import Log
+from procreg.record import record
 from procreg.session.autocall import read_added_folders, read_folders
 from procreg.session.refusals import EVERY_STEP
 from procreg.syntax.datasets import INPUT_DATASET, ROW_NUMBER
@@ -122,7 +122,7 @@ OPTIONS = OptionTable(
 )
 
 
-@dataclass(frozen=True)
+@record
 class SystemOptions:
     """The OPTIONS statement. `lost` names the options that were refused or could not be read."""
 

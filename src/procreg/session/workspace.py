@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -15,6 +15,7 @@ from procreg.datastep.dataset_options import apply_input_options
 from procreg.errors import Position
 from procreg.log import Log
 from procreg.output.delivery import Delivery
+from procreg.record import record
 from procreg.rehearsal import current_rehearsal
 from procreg.session.datasets import SessionDatasets
 from procreg.session.formats import SessionFormats
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
-@dataclass(frozen=True)
+@record
 class Places:
     """Where a run reads and writes."""
 

@@ -1,14 +1,14 @@
 """What may follow ABORT and %ABORT."""
 
 import re
-from dataclasses import dataclass
 
 from procreg.errors import AbortError, Position, SasError
+from procreg.record import record
 
 _ARGUMENTS = re.compile(r"\s*(ABEND|RETURN|CANCEL(?:\s+FILE)?)?\s*(\d+)?\s*(?:NOLIST)?\s*")
 
 
-@dataclass(frozen=True)
+@record
 class AbortArguments:
     option: str  # ABEND, RETURN, CANCEL, CANCEL FILE or none
     code: str

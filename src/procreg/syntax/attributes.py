@@ -1,9 +1,8 @@
 """LABEL, FORMAT, INFORMAT, ATTRIB and BY, which DATA steps and procedures share."""
 
-from dataclasses import dataclass
-
 from procreg import limits
 from procreg.errors import SasError, unsupported
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import FORMAT, TEXT, Reader, read_format
 from procreg.syntax.options import Option, OptionTable
@@ -11,7 +10,7 @@ from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, VariableList, parse_variables, read_name
 
 
-@dataclass(frozen=True)
+@record
 class Attribute:
     """Sets `field` of each variable: "label", "format", "informat", or "length" as `$8` or `8`."""
 
@@ -20,7 +19,7 @@ class Attribute:
     value: str
 
 
-@dataclass(frozen=True)
+@record
 class ByList:
     """Each key is some variables, and whether they are in descending order."""
 

@@ -1,14 +1,13 @@
 """Variables joined by an operator: `a*(b c)` in TABLES, and `a*b` or `(a b):(c d)` in PAIRED."""
 
-from dataclasses import dataclass
-
 from procreg.errors import Position
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.source import Fragment
 from procreg.syntax.variables import VariableList, parse_variables
 
 
-@dataclass(frozen=True)
+@record
 class Pairing:
     """Each on the left with each on the right if `crossed`; else first with first, and so on."""
 

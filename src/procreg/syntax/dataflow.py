@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from procreg.errors import Position
+from procreg.record import record
 from procreg.syntax.datasets import DatasetRef, FileRef
 
 ANY = "*"  # in place of a name that is known only when the step runs
@@ -16,7 +16,7 @@ _HARMLESS_COMMAND = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Dataflow:
     """All but `reads` is what it makes, changes or deletes. Names are in upper case."""
 

@@ -1,8 +1,9 @@
 """References to data sets, with their options, and to files."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from procreg.errors import Position, SasError
+from procreg.record import record
 from procreg.syntax.grammar import name_text
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import COUNT, NAME, TEXT, VARIABLES, Number, Reader
@@ -46,7 +47,7 @@ DATASET_OPTIONS = OptionTable(
 )
 
 
-@dataclass(frozen=True)
+@record
 class DatasetRef:
     """`library` and `member` are in upper case. A quoted path has `path` and neither of them."""
 
@@ -66,7 +67,7 @@ class DatasetRef:
         return self.path or f"{self.library}.{self.member}"
 
 
-@dataclass(frozen=True)
+@record
 class FileRef:
     """A quoted path, or a name that FILENAME assigned."""
 

@@ -1,9 +1,9 @@
 """The effects of a linear model as typed, and the CLASS statement."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from procreg.errors import SasError, unsupported
+from procreg.record import record
 from procreg.syntax.grammar import Grammar
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Options, OptionTable
@@ -11,7 +11,7 @@ from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, VariableBuilder, VariableList, parse_variables
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Crossing:
     """`a*b(c d)`"""
 
@@ -19,7 +19,7 @@ class Crossing:
     nested: tuple[Name, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class BarredEffects:
     """`a|b|c@2`. A lone effect has one part."""
 
@@ -30,13 +30,13 @@ class BarredEffects:
 Effects = tuple[BarredEffects | VariableList, ...]  # each variable of a list is an effect
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class LinearFormula:
     responses: VariableList
     effects: Effects
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class ClassEntry:
     variables: VariableList
     options: Options  # those in parentheses after the variables
@@ -118,7 +118,7 @@ def read_effect(cursor: Cursor) -> Effects:
     return parse_effects(cursor.fragment.slice(first.start, last.end))
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class LinearFunctions:
     """The body of CONTRAST or ESTIMATE. Each row pairs effects with their coefficients."""
 
@@ -148,7 +148,7 @@ def read_coefficients(cursor: Cursor) -> tuple[tuple[Effects, tuple[float, ...]]
     return tuple(parts)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class LabelledFunctions:
     """As `LinearFunctions`, but each row may have its own label and `(divisor=n)`."""
 
@@ -172,7 +172,7 @@ def parse_labelled_functions(fragment: Fragment) -> LabelledFunctions:
 PlacedCoefficient = tuple[float, tuple[float, ...]]  # `[-1, 2 3]`: a value, and levels' numbers
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class MeansCombinations:
     """The body of LSMESTIMATE. A row has coefficients in the cells' order, or placed ones."""
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from lark import Token
 
 from procreg.errors import Position, SasError
 from procreg.log import Log
+from procreg.record import record
 from procreg.syntax.grammar import Builder, Grammar, hex_text, name_text, split_string, syntax_error
 from procreg.syntax.source import Fragment
 
 ItemKind = Literal["word", "number", "text", "group", "symbol"]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Item:
     """`value` is the word or symbol as typed, a float, a string's text, or a group's items."""
 

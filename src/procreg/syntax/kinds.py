@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from procreg import limits
 from procreg.errors import Position, SasError, unsupported
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Kind, Options, OptionTable, keyword
 from procreg.syntax.variables import parse_variables
@@ -21,7 +21,7 @@ def require_workable(value: float, what: str, position: Position) -> None:
         )
 
 
-@dataclass(frozen=True)
+@record
 class Number(Kind):
     """A number from `low` to `high`; `exclusive` leaves the ends out. `whole` gives an int."""
 

@@ -1,9 +1,8 @@
 """How dependent variables combine: the factors of REPEATED, and M= of MANOVA."""
 
-from dataclasses import dataclass
-
 from procreg import limits
 from procreg.errors import SasError
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Choice, Number, read_numbers
 from procreg.syntax.source import Fragment
@@ -13,7 +12,7 @@ _LEVEL = Number(1, limits.LIST_LENGTH, whole=True)
 _KINDS = Choice("contrast helmert identity mean polynomial|poly profile")
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class WithinFactor:
     """`time 3 (0 2 6) contrast(1)`. `size` and `reference` are 0 where they are left out."""
 
@@ -48,7 +47,7 @@ def _factor(cursor: Cursor) -> WithinFactor:
     return WithinFactor(name, size or len(values), values, kind, reference)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Mixture:
     """Either equations, each of variables with their multiples, or a matrix row by row."""
 

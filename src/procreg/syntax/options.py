@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from keyword import iskeyword
 from typing import Any
 
 from procreg.errors import Position, SasError, UnknownKeywordError, UnsupportedError, unsupported
 from procreg.log import Log
+from procreg.record import record
 from procreg.spelling import one_slip_from, suggestion
 from procreg.syntax.items import Cursor
 
@@ -24,7 +25,7 @@ class Kind:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@record
 class Option:
     """Names are in lower case. Without a `kind` it is a flag, False unless given."""
 
@@ -36,7 +37,7 @@ class Option:
     arguments: "OptionTable | Kind | None" = None  # what `name(...)` may hold
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Setting:
     option: Option
     value: Any
@@ -179,7 +180,7 @@ def skip_value(cursor: Cursor) -> None:
         cursor.take()
 
 
-@dataclass(frozen=True)
+@record
 class Options:
     """The options of one statement. `in` tells what was given; indexing falls back on defaults."""
 

@@ -1,18 +1,19 @@
 """The MODEL statement of PROC REG, and linear equations in its variables."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from lark import Token
 
+from procreg.record import record
 from procreg.syntax.grammar import Grammar
 from procreg.syntax.kinds import require_workable
 from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, VariableBuilder, VariableList
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Regressors:
     """Some of a model's regressors. Those in braces enter and leave a selection together."""
 
@@ -20,13 +21,13 @@ class Regressors:
     braced: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class ModelFormula:
     responses: VariableList
     regressors: tuple[Regressors, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Term:
     """A multiple of a variable, or a constant if `name` is None."""
 

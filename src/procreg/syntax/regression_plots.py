@@ -1,15 +1,14 @@
 """The requests of PROC REG's PLOT statement: `y*x='*' r.*(p. x1-x3)`."""
 
-from dataclasses import dataclass
-
 from procreg import limits
 from procreg.errors import SasError
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, numbered_names, read_name
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class PlotPair:
     """A name that ends in a dot is a statistic. `symbol` is text, or a variable that gives it."""
 

@@ -1,7 +1,6 @@
 """The MODEL statement of a generalized linear model: `y(event='1') = ...` or `r/n = ...`."""
 
-from dataclasses import dataclass
-
+from procreg.record import record
 from procreg.syntax.effects import Effects, parse_effects
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Options, OptionTable
@@ -9,7 +8,7 @@ from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, read_name
 
 
-@dataclass(frozen=True)
+@record
 class ResponseFormula:
     response: Name
     trials: Name | None

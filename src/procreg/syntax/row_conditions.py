@@ -1,8 +1,8 @@
 """The conditions of REWEIGHT and PAINT: one comparison, or two joined by AND or OR."""
 
-from dataclasses import dataclass
 from typing import Literal, cast
 
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.source import Fragment
 from procreg.syntax.variables import Name, read_name
@@ -13,7 +13,7 @@ _WORDS = {"eq": "=", "ne": "^=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _JOINERS = {"and": "and", "&": "and", "or": "or", "|": "or", "!": "or"}
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Comparison:
     """`subject` is a variable or, ending in a dot, a statistic such as `student.` or `obs.`."""
 
@@ -22,7 +22,7 @@ class Comparison:
     value: float | str
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class RowCondition:
     """With no comparisons, "rows" means those that the previous statement picked."""
 

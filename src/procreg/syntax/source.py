@@ -1,14 +1,14 @@
 """Program text that remembers where each character came from, through macros and %INCLUDE."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from procreg.errors import Position
+from procreg.record import record
 
 PYTHON_CALL = "<call>"  # the file name of the text that a Python function has written
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Fragment:
     """A statement or part of one: macros resolved, comments blanked, no closing semicolon.
 
@@ -31,7 +31,7 @@ class Fragment:
         return Fragment(self.text[start:end], self.locate, self.start + start)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class DataLines:
     """The lines after DATALINES, untouched, and the position of the first."""
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar, overload
 
 from procreg.errors import Position
 from procreg.log import Log
+from procreg.record import record
 from procreg.syntax.grammar import name_text
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Options, OptionTable
@@ -22,7 +22,7 @@ _NO_OPTIONS = OptionTable()
 Body = TypeVar("Body", covariant=True)
 
 
-@dataclass(frozen=True)
+@record
 class StatementSpec(Generic[Body]):
     """How a statement is read.
 
@@ -64,7 +64,7 @@ class StatementSpec(Generic[Body]):
         def __init__(self, *arguments: object, **keywords: object) -> None: ...
 
 
-@dataclass(frozen=True)
+@record
 class Statement(Generic[Body]):
     name: str  # the spec's, whichever alias was typed
     label: str
@@ -73,7 +73,7 @@ class Statement(Generic[Body]):
     position: Position
 
 
-@dataclass(frozen=True)
+@record
 class Head:
     """The first word of a statement, as typed, and what follows it."""
 

@@ -1,10 +1,10 @@
 """The body of PROC FORMAT's VALUE and INVALUE: `name (options) range, range = label ...`."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from procreg.errors import Position, SasError
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Options, OptionTable
 from procreg.syntax.source import Fragment
@@ -12,7 +12,7 @@ from procreg.syntax.source import Fragment
 TermKind = Literal["bare", "quoted", "nested"]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class RangeValue:
     """A value or a label. The meaning of bare text, as `-1` or `low`, depends on the format."""
 
@@ -22,7 +22,7 @@ class RangeValue:
     suffix: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class ValueRange:
     low: RangeValue
     high: RangeValue
@@ -31,7 +31,7 @@ class ValueRange:
     spelling: str
 
 
-@dataclass(frozen=True)
+@record
 class FormatDefinition:
     name: str  # in upper case, with any `$`
     options: Options

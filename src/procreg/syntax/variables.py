@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from lark import Token
 
 from procreg import limits
 from procreg.errors import Position, SasError
+from procreg.record import record
 from procreg.syntax.grammar import Builder, Grammar, name_text
 from procreg.syntax.items import Cursor
 from procreg.syntax.source import Fragment
@@ -23,13 +23,13 @@ _TYPES: dict[str, VariableType] = {
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})")
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Name:
     text: str
     position: Position
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Selector:
     """Variables that only the data can name: those of `type`, between two or with a prefix."""
 

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, BinaryIO, TypeVar
@@ -26,6 +25,7 @@ from procreg.data.files.spellings import DECIMAL_COMMA, PLAIN
 from procreg.data.files.tables import Converted, convert
 from procreg.data.files.text import encoding_of
 from procreg.data.files.text_tables import BLANK_END, TextTable
+from procreg.record import record
 
 BLOCK_BYTES = 8 << 20
 _CACHED_BYTES = 1 << 19  # what Arrow parses at a time, so that converting it finds it in cache
@@ -39,7 +39,7 @@ class UnsplittableError(Exception):
     """Stray quotation marks hide where rows end, so the file must be read from its start."""
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class _ByteBlock:
     data: bytes
     offset: int

@@ -1,7 +1,6 @@
 """A run of a table's rows, still as text, and where its heading is."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import zip_longest
 
@@ -11,12 +10,13 @@ import pyarrow.compute as pc
 
 from procreg.data.files.options import TableOptions
 from procreg.data.files.spellings import is_value
+from procreg.record import record
 
 Row = Sequence[str]
 SAMPLE_ROWS = 60  # enough to see past a title, and to tell the delimiter
 
 
-@dataclass(frozen=True)
+@record
 class Cells:
     """Trimmed text by column. `line(row)` is where a row is in the file, and may be slow."""
 
@@ -52,7 +52,7 @@ class Cells:
         return self.columns[at] if at < len(self.columns) else pa.repeat("", self.rows)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Heading:
     """`start` is the index of the first row of data. `title` holds what stood above the names."""
 

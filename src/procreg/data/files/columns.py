@@ -19,6 +19,7 @@ from procreg.data.files.spellings import (
     Spelling,
 )
 from procreg.data.missing import MISSING, ORDER, special
+from procreg.record import record
 
 # What other programs, and people, write for a missing number.
 MISSING_WORDS = frozenset({
@@ -36,7 +37,7 @@ class MisfitError(Exception):
     """A value does not fit what earlier rows made of its column."""
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Example:
     """A value for a message. `row` counts the rows of data from 0."""
 

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice
 
 from procreg.data.files.cells import SAMPLE_ROWS
 from procreg.data.files.options import TableOptions
 from procreg.data.files.spellings import is_value
+from procreg.record import record
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 BLANKS = " \t"
@@ -21,7 +21,7 @@ class OpenQuoteError(Exception):
     """A quotation mark is never closed. The argument is the line on which its row starts."""
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Dialect:
     """Each character of `delimiters` separates values. With `aligned`, so does a run of blanks."""
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import cast
@@ -35,6 +35,7 @@ from procreg.data.files.spool import assemble
 from procreg.data.files.tables import Converted, FileTable, text_lengths
 from procreg.data.files.text import reading as reading_file
 from procreg.errors import MissingInputError, SasError
+from procreg.record import record
 from procreg.spelling import suggestion
 
 EVERY_ROW = sys.maxsize
@@ -47,7 +48,7 @@ _FORMATS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class _Area:
     """Counted from 0, with open ends."""
 

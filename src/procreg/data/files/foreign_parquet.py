@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,9 +12,10 @@ from procreg.data.files import arrow_columns
 from procreg.data.files.identifiers import EXACT_INTEGERS
 from procreg.data.files.names import variable_names
 from procreg.data.files.options import Reading
+from procreg.record import record
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class ParquetColumn:
     """Where a variable is read from and, if it is text, how its values are spelled."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from procreg.data.dataset import Dataset
 from procreg.log import Log
+from procreg.record import record
 
 Progress = Callable[[str, float | None], AbstractContextManager[Callable[[float], None]]]
 
@@ -30,7 +31,7 @@ class Reading:
         return replace(self, encoding=name, spread=None)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class TableOptions:
     """PROC IMPORT's statements. Rows count from 1; None leaves the choice to the reader.
 

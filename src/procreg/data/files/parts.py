@@ -1,7 +1,7 @@
 """A folder of files that together are one data set."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,12 @@ import pandas as pd
 from procreg.data.dataset import TEXT, Dataset, Variable
 from procreg.data.files.partitions import with_partition_keys
 from procreg.errors import SasError
+from procreg.record import record
 
 _LONGEST_NUMBER = 24  # characters
 
 
-@dataclass(frozen=True)
+@record
 class Parts:
     """The data set's `read`."""
 
@@ -40,7 +41,7 @@ def _digits(numbers: pd.Series) -> pd.api.extensions.ExtensionArray:
     return pd.array(texts, dtype=TEXT)
 
 
-@dataclass(frozen=True)
+@record
 class Outline:
     """What is known of a part without its rows."""
 

@@ -7,14 +7,15 @@ pyreadstat misreads the first kind and pandas the second, both without a word.
 
 import re
 import struct
-from dataclasses import dataclass
 from pathlib import Path
+
+from procreg.record import record
 
 _HEADER, _POINTER, _PAGE_HEAD, _GAP = 300, 12, 24, 4
 _SHARED_PAGE, _HAS_ROWS = 0x200, 0xF00
 
 
-@dataclass(frozen=True)
+@record
 class Padding:
     at: int  # in the file
     rows: int  # on its page

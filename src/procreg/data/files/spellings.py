@@ -7,11 +7,11 @@ values, so it gives None for anything else.
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from procreg.data.files.names import INVISIBLE
 from procreg.data.formats.epoch import MONTHS, from_parts
+from procreg.record import record
 
 _GAPS = " \u00a0\u202f'’"
 _POINT = (
@@ -24,7 +24,7 @@ _AS_ASCII = str.maketrans("−–", "--", INVISIBLE) | {c + 0xFEE0: c for c in b
 _CLOCK = r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s?([AaPp][Mm])?"
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Spelling:
     """`takes_plain` says that bare numbers may stand among its values, and mean what they say."""
 

@@ -6,7 +6,6 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import IO, Any, ClassVar
 
 import numpy as np
@@ -16,26 +15,27 @@ import pyarrow as pa
 from procreg.data.dataset import TEXT, ColumnArrays, Dataset, Variable, columns_of, joined_chunks
 from procreg.data.files.atomic import reason
 from procreg.errors import SasError
+from procreg.record import record
 
 MEMORY_BUDGET = 320 << 20  # bytes, for all spools together
 _CRUMB_CELLS = 1 << 15  # chunks this small are joined
 _APPENDED_CRUMB_ROWS = 64  # a join costs more as it grows, and each APPEND must cost the same
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class _Extent:
     start: int
     size: int
     is_text: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class _Spilled:
     index: pd.Index
     columns: dict[str, _Extent]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class _Crumb:
     """A few rows that are no frame until they are read."""
 

@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from procreg.data.files.options import Reading
 from procreg.data.files.spool import Spool, spooled
 from procreg.data.files.text import reading as reading_file
 from procreg.errors import SasError
+from procreg.record import record
 
 SMALL_FILE = 32 << 20  # bytes of values that are read at once, and not again
 CHUNK_BYTES = 16 << 20
@@ -25,7 +26,7 @@ def changed(path: Path) -> SasError:
     return SasError(f"{path} changed while it was being read. Run again once it is complete.")
 
 
-@dataclass(frozen=True)
+@record
 class Fingerprint:
     """Tells whether a file is still the one that was first seen."""
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from procreg.data.missing import missing_text
 from procreg.errors import SasError
 from procreg.limits import TEXT_LENGTH
+from procreg.record import record
 
 _SPEC = re.compile(r"(\$?(?:[A-Z_](?:\w*[A-Z_])?)?)(\d{1,9})?(?:\.(\d{1,9})?)?", re.ASCII)
 SWAP_MARKS = str.maketrans(",.", ".,")  # to or from decimal commas
@@ -38,7 +38,7 @@ def parse_spec(text: str, kind: str = "format") -> Spec:
     return Spec(name, int(width) if width else None, int(decimals) if decimals else None)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Format:
     """`write(value)` gives unpadded text; a call gives exactly `width` characters, as PUT does.
 

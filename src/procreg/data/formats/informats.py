@@ -4,7 +4,6 @@ import math
 import re
 import string
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +13,7 @@ from procreg.data.formats.epoch import YEAR_CUTOFF
 from procreg.data.missing import MISSING, ORDER, special
 from procreg.errors import Resource, SasError, unsupported
 from procreg.limits import TEXT_LENGTH
+from procreg.record import record
 from procreg.spelling import suggestion
 
 _NUMBER_CHARACTERS = string.digits + "+-.eE "
@@ -30,7 +30,7 @@ _LACKING = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Informat:
     """A call reads all the text it is given: cutting a field to `width` is the caller's job.
 

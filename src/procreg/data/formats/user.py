@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +11,7 @@ from procreg.data.formats.numbers import best
 from procreg.data.missing import scalar_key
 from procreg.errors import Position, SasError
 from procreg.limits import TEXT_LENGTH
+from procreg.record import record
 
 Key = tuple[int, Any]  # orders missing values, then numbers, then text
 _NUMBERS = scalar_key(0.0)[0]
@@ -24,7 +24,7 @@ def key_of(value: float | str) -> Key:
     return (_TEXTS, value.rstrip(" ")) if isinstance(value, str) else scalar_key(value)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Nested:
     """A label such as `[dollar8.]`: the value goes through that format or informat."""
 
@@ -35,7 +35,7 @@ SAME, ERROR = Nested("_SAME_"), Nested("_ERROR_")
 Label = str | float | Nested
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Range:
     low: Key
     high: Key
@@ -97,7 +97,7 @@ class RangeTable:
         return end[0] == _NUMBERS and abs(key[1] - end[1]) <= self.fuzz
 
 
-@dataclass(frozen=True)
+@record
 class UserFormat:
     name: str
     table: RangeTable
@@ -125,7 +125,7 @@ class UserFormat:
         return Format(self.name, width, write, is_text, left_aligned=True)
 
 
-@dataclass(frozen=True)
+@record
 class UserInformat:
     name: str
     table: RangeTable

@@ -13,6 +13,7 @@ from procreg.data.formats.catalog import FormatCatalog
 from procreg.data.missing import MISSING, sort_key
 from procreg.errors import Position, SasError
 from procreg.limits import TEXT_LENGTH
+from procreg.record import record
 
 if TYPE_CHECKING:
     from procreg.data.functions.handles import DataAccess
@@ -50,7 +51,7 @@ class Environment:
         return Streams(self.note)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Function:
     """One entry of the table.
 
@@ -199,7 +200,7 @@ class Function:
         return values[codes], invalid[codes] if invalid.any() else None
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Routine:
     """A CALL routine. `function.scalar` returns new values for the arguments at `updates`.
 

@@ -7,19 +7,19 @@ they are valid, the location, the scale, and the shapes that the other members t
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import special as sp
 
 from procreg.data.functions.base import where
+from procreg.record import record
 
 Formula = Callable[..., Any]
 _LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
 
 
-@dataclass(frozen=True)
+@record
 class DistributionFamily:
     """`lower` and `upper` invert `cdf` and `sdf`; a discrete family has neither."""
 

@@ -4,14 +4,14 @@ import calendar
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from procreg.data.formats.epoch import DAY, from_parts, to_date
 from procreg.errors import unsupported
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class _PeriodNumbering:
     """Numbers the periods of one kind: the period of a value, and the first value of a period."""
 
@@ -69,7 +69,7 @@ _ALIASES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Interval:
     scale: _PeriodNumbering
     length: int

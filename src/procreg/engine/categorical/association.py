@@ -3,16 +3,15 @@
 Every error comes from the delta method, so each quantity carries its derivative by each count.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import Floats, Number, over, root
 from procreg.engine.categorical.contingency import expected_counts, standardized
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class _Quantity:
     value: float
     slopes: Number

@@ -1,11 +1,10 @@
 """Fisher's exact test, which sums over every table with the margins of the one observed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import EngineError, Floats, Ints
+from procreg.record import record
 
 _TIE = 1e-7  # tables whose probabilities differ by less than this share are equally probable
 _MOST_HELD = 4_000_000
@@ -15,7 +14,7 @@ _PIECE = 200_000
 _COST_OF_A_STATE = 2_000  # in tables visited
 
 
-@dataclass(frozen=True)
+@record
 class FisherExactTest:
     table: float
     two_sided: float
@@ -81,7 +80,7 @@ def _starts(keys: np.ndarray) -> Ints:
     return np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(1)])
 
 
-@dataclass(frozen=True)
+@record
 class _Partial:
     """Tables filled as far as some column: the row totals `left`, sorted; the `sums` of their
     cells' log factorials; and how many tables each entry stands for."""

@@ -1,13 +1,12 @@
 """Principal components of a covariance or correlation matrix."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.arrays import EPS, Floats
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class PrincipalComponents:
     """`vectors` has a column for each eigenvalue, the largest first."""
 

@@ -1,7 +1,7 @@
 """Correlations of each pair of variables, over the rows where both are present."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,12 +9,13 @@ from scipy import special
 
 from procreg.engine.arrays import Floats, Ints, Number, diagonal, each, over, root
 from procreg.engine.probability import t_tails
+from procreg.record import record
 
 _PIECE_CELLS = 1 << 16
 _NOISE = 1e-13
 
 
-@dataclass(frozen=True)
+@record
 class Pairs:
     """Square matrices. In `mean` and `css`, (i, j) is variable i's on the rows that j has too.
 
@@ -193,7 +194,7 @@ def correlation_p(r: Floats, df: Floats) -> Floats:
     return t_tails(r * root(over(df, 1 - r**2, np.inf)), np.where(df > 0, df, np.nan))
 
 
-@dataclass(frozen=True)
+@record
 class FisherTransformation:
     z: Floats
     bias: Floats

@@ -1,7 +1,6 @@
 """Normal, lognormal, exponential, gamma and Weibull distributions, fitted to one sample."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -12,6 +11,7 @@ from scipy import special
 from procreg.engine.arrays import EngineError, Floats, Number
 from procreg.engine.descriptive import one_sample
 from procreg.engine.descriptive.one_sample import SampleTest
+from procreg.record import record
 
 _SHAPES = (1e-3, 1e8)  # the range in which a shape is looked for
 # The commonest family by far does not wait for scipy.stats to load.
@@ -26,7 +26,7 @@ _NORMAL = SimpleNamespace(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Curve:
     """The distribution of `location + scale * z`, where z follows `standard`.
 

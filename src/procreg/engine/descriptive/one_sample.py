@@ -3,13 +3,13 @@
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import Floats, over, root
 from procreg.engine.probability import t_tails
+from procreg.record import record
 
 _EXACT_SIGNED_RANK = 20
 MOST_FOR_SHAPIRO_WILK = 2000
@@ -37,7 +37,7 @@ PERCENTAGE_POINTS: dict[str, tuple] = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class SampleTest:
     """`bound` is "<" or ">" where the p-value lies beyond a table's end, which `p` then is."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import special
 
 from procreg.engine.arrays import EPS, Floats, Ints, over, root
 from procreg.engine.descriptive.ranking import GroupRanks
+from procreg.record import record
 
 
 def _siegel_tukey(ranks: GroupRanks) -> Floats:
@@ -49,7 +49,7 @@ def scores_of(kind: str, values: Floats, classes: Ints) -> Floats:
     return ranks.by_row(ranks.resolved(SCORES[kind](ranks), "mean"))
 
 
-@dataclass(frozen=True)
+@record
 class RankTest:
     """Each class's sum of scores, against its distribution when rows are shuffled among classes."""
 

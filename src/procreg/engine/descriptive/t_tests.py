@@ -1,15 +1,14 @@
 """Student's tests and limits for one mean or the difference of two, from their summaries."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import over, root
 from procreg.engine.probability import f_tail
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Summary:
     """`mass` is the sum of the weights, and `n` where there are none."""
 
@@ -29,7 +28,7 @@ class Summary:
         return MeanEstimate(self.mean, root(self.squared_error), self.n - 1, self.std)
 
 
-@dataclass(frozen=True)
+@record
 class MeanEstimate:
     """`sides` is "2", "l" or "u": the alternative lies on both sides, below, or above."""
 

@@ -1,7 +1,6 @@
 """The likelihood of Box and Cox's power transformations of a response."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -9,11 +8,12 @@ from scipy import special
 from procreg.engine.arrays import Floats
 from procreg.engine.least_squares.blocks import Block
 from procreg.engine.least_squares.sample import Sample
+from procreg.record import record
 
 _TOGETHER = 32  # powers that share a pass
 
 
-@dataclass(frozen=True)
+@record
 class Profile:
     """Arrays run over the powers. `rmse` is in the response's own units, so that powers compare."""
 

@@ -1,18 +1,17 @@
 """The eigenstructure of the regressors: its diagnostics, ridge and principal components."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.arrays import EngineError, Floats, over, root, squares
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.least_squares.sample import Sample
+from procreg.record import record
 
 _LEAST_EIGENVALUE = 1e-12  # shown for an exact dependency
 _NULL_EIGENVALUE = 1e-26
 
 
-@dataclass(frozen=True)
+@record
 class Collinearity:
     eigenvalues: Floats  # falling
     condition_indices: Floats
@@ -30,7 +29,7 @@ def collinearity(sample: Sample, fit: LeastSquaresFit, centred: bool = False) ->
     return Collinearity(values, np.sqrt(values[:1] / values), shares / shares.sum(axis=0))
 
 
-@dataclass(frozen=True)
+@record
 class ShrunkenFit:
     """Vectors have the intercept first: its VIF is NaN and its standardized estimate 0."""
 

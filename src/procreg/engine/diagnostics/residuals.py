@@ -5,7 +5,6 @@ frequency as that many copies of a row.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
 from typing import Any
@@ -20,6 +19,7 @@ from procreg.engine.least_squares.moments import Moments
 from procreg.engine.least_squares.rows import RowStatistics
 from procreg.engine.least_squares.sample import Sample
 from procreg.engine.probability import chi_square_tail, f_tail, t_tails
+from procreg.record import record
 
 _MOST_PRODUCTS = 5151  # those of 100 regressors; the test needs a matrix of this order
 
@@ -44,7 +44,7 @@ def _plus(left: tuple, right: tuple) -> tuple:
     return tuple(map(add, left, right)) if left and right else left or right
 
 
-@dataclass(frozen=True)
+@record
 class ResidualSummary:
     """Weighted sums."""
 
@@ -67,7 +67,7 @@ def _summary_terms(rows: RowStatistics) -> tuple:
     return mass @ rows.residual, size, np.nansum(mass * press**2), np.isnan(press).sum()
 
 
-@dataclass(frozen=True)
+@record
 class RobustErrors:
     """For limits, pass `stderr` to `Fit.limits`."""
 
@@ -96,7 +96,7 @@ def _sandwich_terms(power: int, rows: RowStatistics) -> tuple:
     return (scaled.T @ scaled,)
 
 
-@dataclass(frozen=True)
+@record
 class SpecificationTest(ChiSquareTest):
     singular: bool  # some products of the regressors were redundant, and cost no DF
 
@@ -130,7 +130,7 @@ def _specification_terms(rows: RowStatistics) -> tuple:
     return rows.count @ products, (rows.count * excess) @ products, spread
 
 
-@dataclass(frozen=True)
+@record
 class LackOfFit:
     df: float
     ss: float

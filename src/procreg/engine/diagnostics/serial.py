@@ -1,7 +1,6 @@
 """The Durbin-Watson statistic and its distribution, without an n-by-n matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -11,6 +10,7 @@ from procreg.engine.diagnostics.residuals import used_rows
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.least_squares.rows import RowStatistics
 from procreg.engine.least_squares.sample import Sample
+from procreg.record import record
 
 # Beyond this many rows, a beta distribution with the exact mean and variance is within about
 # 1e-6 of the exact probability, and needs no row to be kept.
@@ -20,7 +20,7 @@ _POINTS = 16  # of the integral, evaluated together
 _FAR = 9.0  # standard deviations beyond which the probability is 0 or 1 to ten decimals
 
 
-@dataclass(frozen=True)
+@record
 class DurbinWatson:
     d: float
     autocorrelation: float

@@ -1,6 +1,5 @@
 """Distributions of a response that has one linear predictor."""
 
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,12 +8,13 @@ from scipy import special
 from procreg.engine.arrays import Floats, Number
 from procreg.engine.generalized.links import LARGEST_EXPONENT, LOG, LOGIT, Link
 from procreg.engine.generalized.passes import ShiftedRows
+from procreg.record import record
 
 TINY = 1e-300  # stands in for a probability that has underflowed
 _LOG_TWO_PI = float(np.log(2 * np.pi))
 
 
-@dataclass(frozen=True)
+@record
 class Derivatives:
     """A log likelihood, its gradient, and the information: minus the Hessian, or its mean."""
 
@@ -63,7 +63,7 @@ def crossproducts(x: Floats, weights: Floats) -> Floats:
     return scaled @ scaled.T  # symmetric, so half the work
 
 
-@dataclass(frozen=True)
+@record
 class Family:
     """A distribution with its link. `scale` is 1 for a family that has none."""
 

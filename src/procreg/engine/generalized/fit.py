@@ -1,7 +1,7 @@
 """A generalized linear model at the iterate where its fit stopped, and tests made there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from procreg.engine.generalized.families import Derivatives
 from procreg.engine.generalized.likelihood import ALIASED, Likelihood, generalized_inverse
 from procreg.engine.generalized.passes import ShiftedRows
 from procreg.engine.probability import chi_square_tail
+from procreg.record import record
 
 # Towards a maximum at infinity, each step moves some linear predictor by about 1 under the logit
 # and the log, and by no less than this under the other links.
@@ -50,7 +51,7 @@ def quadratic_test(vector: Floats, covariance: Floats) -> ChiSquare:
     return ChiSquare(float(vector @ inverse @ vector) if df else np.nan, df)
 
 
-@dataclass(frozen=True)
+@record
 class GeneralizedFit:
     likelihood: Likelihood
     point: Floats

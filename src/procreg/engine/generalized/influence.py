@@ -1,6 +1,5 @@
 """Fitted values, residuals and one-step measures of influence for each row."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +10,10 @@ from procreg.engine.generalized.fit import GeneralizedFit, linear_predictors
 from procreg.engine.generalized.likelihood import SCALE
 from procreg.engine.generalized.mean_fits import exponential_family
 from procreg.engine.generalized.passes import ShiftedRows
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class FittedMean:
     """What rows need of a fit that has one linear predictor. It pickles."""
 

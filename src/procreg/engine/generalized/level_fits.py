@@ -1,7 +1,7 @@
 """Fits of a response with levels. They start from the model that has only intercepts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -18,6 +18,7 @@ from procreg.engine.generalized.mean_fits import least_squares_start
 from procreg.engine.generalized.multinomial import Categorical
 from procreg.engine.generalized.newton import StoppingRule, maximize, projected
 from procreg.engine.generalized.passes import ShiftedRows, ShiftedSample
+from procreg.record import record
 
 # SAS's rules for calling the data separated.
 _FIRST_CHECKED_ITERATION = 8
@@ -27,7 +28,7 @@ _LARGEST_STANDARDIZED_VARIANCE = 5000
 _EXACT = StoppingRule(100, gradient=1e-16, next_step=1e-10)
 
 
-@dataclass(frozen=True)
+@record
 class LevelTotals:
     counts: Floats  # of observations, or trials, at each level
     weights: Floats
@@ -42,7 +43,7 @@ def _level_totals(family: Categorical, rows: ShiftedRows) -> Floats:
     return np.array([(shares * size).sum(axis=1) for size in (rows.count, rows.mass)])
 
 
-@dataclass(frozen=True)
+@record
 class LevelFit:
     """A fit, and the fit of the same likelihood with every slope held at 0."""
 

@@ -5,7 +5,7 @@ regressors. `Likelihood.unshift` takes it to the parameters that users see.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
@@ -17,6 +17,7 @@ from procreg.engine.generalized.links import LOGIT
 from procreg.engine.generalized.multinomial import Cumulative, GeneralizedLogit
 from procreg.engine.generalized.passes import ShiftedRows, ShiftedSample
 from procreg.engine.least_squares import triangle
+from procreg.record import record
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class Coefficient(NamedTuple):
     predictor: int | None = None  # None if it is common to all the linear predictors
 
 
-@dataclass(frozen=True)
+@record
 class Likelihood:
     sample: ShiftedSample
     family: Family

@@ -1,17 +1,17 @@
 """Link functions, which take a mean to the scale of the linear predictor `eta`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import Floats
+from procreg.record import record
 
 LARGEST_EXPONENT = 700.0  # its exponential is still finite
 
 
-@dataclass(frozen=True)
+@record
 class Link:
     """Call it on means. This one is the identity."""
 
@@ -109,7 +109,7 @@ class ComplementaryLogLogLink(Link):
         return self.derivative(eta) * (1 - LOG.inverse(eta))
 
 
-@dataclass(frozen=True)
+@record
 class PowerLink(Link):
     """The mean is NaN where eta has no such root."""
 

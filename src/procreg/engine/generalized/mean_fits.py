@@ -1,6 +1,6 @@
 """Fits of a numeric response. They start from weighted least squares on the linked response."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,11 +22,12 @@ from procreg.engine.generalized.likelihood import (
 )
 from procreg.engine.generalized.newton import StoppingRule, is_finite, maximize, projected
 from procreg.engine.generalized.passes import ShiftedRows
+from procreg.record import record
 
 _EXACT_FIT = 1e-24  # a deviance's share of that about the mean, below which it is rounding
 
 
-@dataclass(frozen=True)
+@record
 class Discrepancy:
     """How far the responses lie from their fitted means. Neither sum is scaled."""
 

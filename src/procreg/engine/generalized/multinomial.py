@@ -1,7 +1,6 @@
 """Responses with several levels, and a linear predictor for each level but the last."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -16,9 +15,10 @@ from procreg.engine.generalized.families import (
     crossproducts,
 )
 from procreg.engine.generalized.passes import ShiftedRows
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Multinomial(Family):
     levels: int
 

@@ -1,7 +1,7 @@
 """Newton's method, or Fisher scoring, with a ridge whenever a step would lower the likelihood."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -10,6 +10,7 @@ from procreg.engine.arrays import EngineError, Floats, outer, over
 from procreg.engine.generalized.families import Derivatives
 from procreg.engine.generalized.fit import FitEnding, GeneralizedFit, Iterate
 from procreg.engine.generalized.likelihood import ALIASED, generalized_inverse
+from procreg.record import record
 
 _FIRST_RIDGE, _RIDGE_GROWTH, _LARGEST_RIDGE = 1e-4, 4.0, 1e12
 _MOST_HALVINGS = 30
@@ -17,7 +18,7 @@ _ROUNDING = 1e-14  # of a log likelihood, relatively
 _SMALL_ESTIMATE = 0.01  # the change in a smaller one is taken absolutely
 
 
-@dataclass(frozen=True)
+@record
 class StoppingRule:
     """The fit has converged once any of the criteria falls below its limit."""
 

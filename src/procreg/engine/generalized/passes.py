@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ from procreg.engine.arrays import EngineError, Floats, Number
 from procreg.engine.least_squares.blocks import Block
 from procreg.engine.least_squares.sample import Sample
 from procreg.engine.threads import side_by_side
+from procreg.record import record
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ _MOST_SECTIONS = 16
 _ROWS_FOR_SHIFT = 101
 
 
-@dataclass(frozen=True)
+@record
 class ShiftedRows:
     """Some rows. What a model lacks is one number for all of them."""
 
@@ -51,7 +51,7 @@ class ShiftedRows:
         return float(weighted.sum() if np.ndim(weighted) else weighted * len(self))
 
 
-@dataclass(frozen=True)
+@record
 class RowLayout:
     """A block holds `width` regressors, the response, and then any trials and offset."""
 
@@ -86,7 +86,7 @@ class RowLayout:
         return np.interp(levels, range(len(self.recoded)), self.recoded)  # it keeps NaN
 
 
-@dataclass(frozen=True)
+@record
 class _ColumnSurvey:
     typical: Floats | None  # a central value of each column; None if no row is usable
     all_usable: bool
@@ -146,7 +146,7 @@ class ShiftedSample:
         return task.combined(self.source.map(task))
 
 
-@dataclass(frozen=True)
+@record
 class _Pass:
     function: Callable[[ShiftedRows], Any]
     combine: Callable[[Any, Any], Any]

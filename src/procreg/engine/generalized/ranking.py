@@ -4,7 +4,6 @@ These sort the predictions, so they hold a few numbers for each distinct one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from procreg.engine.generalized.influence import FittedMean, RowInfluence
 from procreg.engine.generalized.level_fits import categorical_family
 from procreg.engine.generalized.multinomial import Categorical
 from procreg.engine.generalized.passes import ShiftedRows
+from procreg.record import record
 
 
 class Concordance(NamedTuple):
@@ -48,7 +48,7 @@ class Concordance(NamedTuple):
         return (self.somers_d + 1) / 2
 
 
-@dataclass(frozen=True)
+@record
 class Ranked:
     """Distinct predictions, ascending, and the observations of each level at each one.
 
@@ -144,7 +144,7 @@ def area_covariance(values: Floats, counts: Floats) -> Floats:
     return covariance
 
 
-@dataclass(frozen=True)
+@record
 class RiskGroups:
     """Hosmer and Lemeshow's groups, by rising probability of the event."""
 

@@ -12,6 +12,7 @@ from procreg.engine.arrays import Flags, Floats
 from procreg.engine.generalized.fit import ChiSquare, GeneralizedFit, ScoreTests, quadratic_test
 from procreg.engine.generalized.level_fits import LevelFit
 from procreg.engine.generalized.likelihood import ALIASED, Likelihood, generalized_inverse
+from procreg.record import record
 
 _TIE = 1e-9  # statistics this close, relatively, are equal, and the first effect is taken
 
@@ -29,7 +30,7 @@ class Halt(Enum):
     ENTRY_RECYCLES = auto()
 
 
-@dataclass(frozen=True)
+@record
 class SelectionPlan:
     method: str  # forward, backward or stepwise
     effects: Sequence[Sequence[int]]  # the columns of each

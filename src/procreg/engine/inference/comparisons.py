@@ -1,17 +1,16 @@
 """Multiple comparisons: adjusted probabilities, critical values and lines of equal means."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from procreg.engine.arrays import Flags, Floats, Number, unit_diagonal
 from procreg.engine.probability import f_tail
+from procreg.record import record
 
 _MOST_INTEGRALS = 120  # of the studentized range, each of which takes milliseconds
 
 
-@dataclass(frozen=True)
+@record
 class ComparisonFamily:
     """Some t statistics that are judged together.
 

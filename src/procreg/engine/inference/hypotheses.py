@@ -3,7 +3,7 @@
 `left` is L, a row for each equation over the fit's parameters (intercept first); `right` is c.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from procreg.engine.arrays import EPS, EngineError, Flags, Floats, each, over, r
 from procreg.engine.least_squares import triangle
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.probability import chi_square_tail, f_tail
+from procreg.record import record
 
 _CANCELLED = 1e-10  # a result this small beside the terms that made it is 0
 
@@ -28,7 +29,7 @@ class Precision(Protocol):
     def dependencies(self) -> Floats: ...
 
 
-@dataclass(frozen=True)
+@record
 class Contrasts:
     """The independent part of some equations, in combinations that have unit covariance."""
 
@@ -45,7 +46,7 @@ class Contrasts:
         return self.whiten.T @ self.whiten
 
 
-@dataclass(frozen=True)
+@record
 class LinearTest:
     contrasts: Contrasts
     df: int
@@ -57,14 +58,14 @@ class LinearTest:
     probability: float
 
 
-@dataclass(frozen=True)
+@record
 class ChiSquareTest:
     df: int
     chi_square: float
     probability: float
 
 
-@dataclass(frozen=True)
+@record
 class Restriction:
     """A restricted fit, and for each equation its Lagrange multiplier."""
 

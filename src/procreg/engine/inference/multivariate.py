@@ -1,7 +1,6 @@
 """Tests of (L B - c) M = 0 for several responses fitted on the same regressors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from procreg.engine.least_squares import triangle
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.least_squares.sample import SINGULAR, Sample
 from procreg.engine.probability import f_tail
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class MultivariateStatistic:
     value: float
     f_value: float
@@ -26,7 +26,7 @@ class MultivariateStatistic:
         return f_tail(self.f_value, self.numerator_df, self.denominator_df)
 
 
-@dataclass(frozen=True)
+@record
 class MultivariateTest:
     contrasts: Contrasts
     hypothesis: Floats  # H

@@ -1,15 +1,14 @@
 """One-way tests that the variances of groups are equal, and of their means if they are not."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.arrays import Floats, over, ratio
 from procreg.engine.descriptive.row_groups import RowGroups
 from procreg.engine.descriptive.statistics import Description
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class OneWay:
     """Between groups, then within them."""
 

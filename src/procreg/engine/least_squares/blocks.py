@@ -1,7 +1,6 @@
 """Rows as the engine takes them: blocks of numeric columns, with weights and frequencies."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from procreg.engine.arrays import Flags, Floats, Ints
+from procreg.record import record
 
 _PIECE_CELLS = 1 << 17  # a piece stays in the processor's cache
 _LEAST_PIECE_ROWS = 2048
@@ -53,7 +53,7 @@ def gathered(columns: Sequence[Floats]) -> Sequence[Floats] | Floats:
     return runs[0] if len(runs) == 1 else _AdjacentColumns(runs)
 
 
-@dataclass(frozen=True)
+@record
 class Block:
     """Some consecutive rows. Nothing here is ever copied whole or changed.
 

@@ -1,14 +1,13 @@
 """Statistics that compare models, for one model or an array of them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.arrays import Number, over, ratio, root
 from procreg.engine.probability import f_tail
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Criteria:
     """Each property is NaN where it is undefined. The fields broadcast against each other."""
 

@@ -1,6 +1,6 @@
 """A least-squares fit, and the statistics that need no further look at the rows."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,11 +20,12 @@ from procreg.engine.arrays import (
 )
 from procreg.engine.least_squares.criteria import Criteria
 from procreg.engine.probability import f_tail, t_critical, t_tails
+from procreg.record import record
 
 _NEGLIGIBLE = 1e-8  # a term of a dependency, in units of the dependent column's spread
 
 
-@dataclass(frozen=True)
+@record
 class LeastSquaresFit:
     """One response on some regressors. Get one from `Sample.fit` or `Problem.fit`.
 

@@ -1,7 +1,7 @@
 """Means and centred crossproducts: the one pass over the rows, and what follows from it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property, reduce
 from itertools import pairwise
 
@@ -26,6 +26,7 @@ from procreg.engine.least_squares.blocks import Block
 from procreg.engine.least_squares.centring import centre, centred_rows
 from procreg.engine.least_squares.extended import two_sum
 from procreg.engine.threads import side_by_side
+from procreg.record import record
 
 _LONG_WORK = 2e7  # products
 _WIDE = 64  # columns; with fewer that lie apart, threads would mostly wait for the interpreter
@@ -34,7 +35,7 @@ _SPAN_CELLS = 1 << 18  # smaller spans leave threads waiting for the interpreter
 _SECTION_ROWS, _MOST_SECTIONS, _RESULT_CELLS = 4096, 32, 1 << 25
 
 
-@dataclass(frozen=True)
+@record
 class Moments:
     """Weighted moments of m columns over the usable rows. `a + b` merges two sets of rows.
 

@@ -1,12 +1,12 @@
 """Rows as a fit by iteration takes them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from procreg.engine.arrays import Floats
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Observations:
     """Some rows of a model. The arrays are shared between passes: never write into one."""
 

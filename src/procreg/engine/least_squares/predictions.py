@@ -1,15 +1,15 @@
 """Predictions, with their standard errors and limits."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from procreg.engine.arrays import Floats, Number, over
 from procreg.engine.probability import t_critical
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Predictions:
     """Values of a linear predictor. The statistics have the names of SAS's OUTPUT keywords.
 

@@ -6,7 +6,7 @@ problem = sample.problem(x=[0, 1], y=2)             # for stepping and subset se
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from procreg.engine.least_squares.blocks import Block
 from procreg.engine.least_squares.criteria import Criteria
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.least_squares.moments import Moments, WideMoments
+from procreg.record import record
 
 SINGULAR = 1e-7
 # Where further passes cost next to nothing, they are made for the thirteenth digit.
@@ -134,7 +135,7 @@ def doubtful(
     return (fit.amplification > limit) | (passed_over & (singular < solve.LEAST_GRAM_SINGULAR))
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     """A response and its candidate regressors. Selection names them by position in `x`."""
 

@@ -5,7 +5,6 @@ blocks. The other, crossed, effects Z1 stand beside X and y, and enter by Woodbu
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +19,12 @@ from procreg.engine.mixed.sparse import (
     sparse_products,
     without_noise,
 )
+from procreg.record import record
 
 _SHARED_PATTERN = 24  # blocks with the same R that are worth a batch of their own
 
 
-@dataclass(frozen=True)
+@record
 class BlockBatch:
     """Blocks of one shape. If they share one V0, `residual_entries` has it once.
 

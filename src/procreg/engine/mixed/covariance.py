@@ -1,7 +1,6 @@
 """From the covariance parameters to the distinct entries of G and R, with their derivatives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from procreg.engine.mixed.structures import (
     require_few_parameters,
     structure_named,
 )
+from procreg.record import record
 
 COMPLEX_STEP = 1e-30
 MOST_CORRELATED = 4_000  # the order of any dense matrix in a fit
@@ -23,7 +23,7 @@ _DIFFERENCE_STEP = 1e-5
 _SCALE_POWERS = {"variance": 1.0, "covariance": 1.0, "root": 0.5, "loading": 0.5}
 
 
-@dataclass(frozen=True)
+@record
 class CovarianceTerm:
     """Random effects, or the residuals. Arrays run over them.
 

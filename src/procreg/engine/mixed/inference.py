@@ -1,7 +1,6 @@
 """Standard errors and degrees of freedom that allow for the estimated covariance parameters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +10,7 @@ from procreg.engine.arrays import Floats, ratio
 from procreg.engine.inference.wald import WaldTest
 from procreg.engine.mixed.covariance import COMPLEX_STEP
 from procreg.engine.mixed.equations import MixedEquations, MixedFunctions
+from procreg.record import record
 
 # A variance, or a matrix of covariances, under given entries of G and R.
 ErrorVariance = Callable[[MixedEquations], np.ndarray]
@@ -19,7 +19,7 @@ Inflation = Literal["none", "first order", "second order"]
 _CURVATURE_STEP = 1e-3  # standard errors; it balances truncation and rounding near 1e-7
 
 
-@dataclass(frozen=True)
+@record
 class SmallSampleInference:
     """Satterthwaite's method, and with an `inflation` that of Kenward and Roger (1997).
 

@@ -1,6 +1,6 @@
 """-2 log likelihood, residual or full, as a function of the covariance parameters."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from procreg.engine.mixed.covariance import COMPLEX_STEP
 from procreg.engine.mixed.equations import MixedEquations
 from procreg.engine.mixed.sparse import crossproduct_roots
 from procreg.engine.mixed.sweeps import orthogonalized, remeasured_sizes, swept_inverse
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class MixedLikelihood:
     """If `profiled`, the residual variance is solved for, and the others are ratios to it."""
 
@@ -76,7 +77,7 @@ class _DirectionalDerivatives(NamedTuple):
     information: Floats  # tr(P Vi P Vj)
 
 
-@dataclass(frozen=True)
+@record
 class LikelihoodPoint:
     likelihood: MixedLikelihood
     working: Floats

@@ -1,14 +1,14 @@
 """Variance components from an analysis of variance: mean squares equated to their expectations."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from procreg.engine.arrays import Floats, Ints, over
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class ExpectedMeanSquares:
     """Rows are sources, with the residual last. The sources at `random` each have a variance.
 

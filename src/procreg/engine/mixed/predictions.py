@@ -1,6 +1,5 @@
 """Predictions for rows, and the variances of their errors."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from procreg.engine.arrays import Floats, Ints, apply, outer
 from procreg.engine.mixed.covariance import CovarianceModel, members_by_size, require_room
 from procreg.engine.mixed.equations import MixedEquations, MixedFunctions
 from procreg.engine.mixed.sparse import SparseRows
+from procreg.record import record
 
 
 class MixedRows(NamedTuple):
@@ -75,7 +75,7 @@ def solve_r(equations: MixedEquations, rows: Ints, weight: Floats, columns: Floa
     return roots * solved
 
 
-@dataclass(frozen=True)
+@record
 class UnobservedRows:
     """New observations, whose residuals are predicted from those of their subject's fitted rows."""
 

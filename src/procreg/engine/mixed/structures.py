@@ -5,12 +5,12 @@ Derivatives come from the complex step, so a formula must not take absolute valu
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from procreg.engine.arrays import EngineError, Floats, Ints
+from procreg.record import record
 
 MOST_COVARIANCE_PARAMETERS = 1_000
 ParameterKind = Literal["variance", "covariance", "correlation", "range", "root", "loading"]
@@ -32,7 +32,7 @@ class MatrixCells(NamedTuple):
 Formula = Callable[[np.ndarray, MatrixCells], np.ndarray]
 
 
-@dataclass(frozen=True)
+@record
 class Structure:
     """If `has_scale`, the first parameter can serve as the model's residual variance."""
 

@@ -1,6 +1,6 @@
 """What a nonlinear fit says of its parameters and predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,10 @@ from procreg.engine.arrays import Floats, over, ratio, root, squares
 from procreg.engine.nonlinear.iteration import Minimization
 from procreg.engine.nonlinear.tangent import TangentFit
 from procreg.engine.probability import t_critical
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class NonlinearFit:
     search: Minimization
     known_variance: float | None = None  # stands in for the MSE in standard errors

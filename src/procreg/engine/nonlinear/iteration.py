@@ -8,6 +8,7 @@ import numpy as np
 
 from procreg.engine.arrays import EPS, Flags, Floats
 from procreg.engine.nonlinear.tangent import SINGULAR, Linearization, TangentFit
+from procreg.record import record
 
 Method = Literal["gauss", "marquardt", "newton", "gradient"]
 Outcome = Literal["converged", "out of iterations", "no improvement"]
@@ -19,7 +20,7 @@ _FAR = 0.01
 _UNSEEN = 1e3 * EPS  # a relative change of the objective that rounding can hide
 
 
-@dataclass(frozen=True)
+@record
 class IterationRules:
     """It stops when every tolerance that is not None is met, or the objective is negligible."""
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from procreg.engine.arrays import EPS, Flags, Floats, Ints, squares
+from procreg.record import record
 
 SINGULAR = 1e4 * EPS  # SAS's default: the least 1 - R-square of a derivative on those before it
 BLOCK_ROWS = 1 << 15
@@ -16,7 +16,7 @@ _LEAST_GRAM_ROWS, _LEAST_GRAM_PIVOT = 1000, 1e-5
 _VANISHING = 1e-200  # a derivative with a smaller sum of squares would overflow the variances
 
 
-@dataclass(frozen=True)
+@record
 class Linearization:
     """With J the derivatives and r the residuals, both times the square roots of the weights."""
 
@@ -70,7 +70,7 @@ def triangle_of(columns: Sequence[Floats]) -> Floats:
     return merged_triangle(map(block_triangle, blocks), len(columns))
 
 
-@dataclass(frozen=True)
+@record
 class TangentFit:
     """The residuals regressed on the derivatives of the `free` parameters."""
 

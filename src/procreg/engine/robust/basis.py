@@ -1,12 +1,13 @@
 """A regression in well-conditioned columns, in which a weighted fit can use crossproducts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from procreg.engine.arrays import EPS, Flags, Floats, Ints, diagonal, outer
 from procreg.engine.robust.scales import median
+from procreg.record import record
 
 _PRODUCT_CELLS = 1 << 22
 _PIECE_CELLS = 1 << 16  # a piece stays in the processor's cache
@@ -14,7 +15,7 @@ _TYPICAL_ROWS = 2001
 _RIDGE = 1e-11
 
 
-@dataclass(frozen=True)
+@record
 class BasisColumns:
     values: Floats  # rows by columns
 
@@ -40,7 +41,7 @@ class BasisColumns:
         return total
 
 
-@dataclass(frozen=True)
+@record
 class RobustProblem:
     """`transform` takes coefficients of the `columns` to the parameters of the design."""
 

@@ -5,7 +5,6 @@ objective. All the starts take their steps together, as stacks of small matrices
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from math import comb
@@ -18,6 +17,7 @@ from procreg.engine.arrays import EngineError, Floats, Ints, each, squares
 from procreg.engine.robust.basis import BasisColumns, RobustProblem, conditioned, ridged
 from procreg.engine.robust.losses import Bisquare
 from procreg.engine.robust.scales import m_scale, median, standardized
+from procreg.record import record
 
 _FIRST_ROWS = 600
 _LATER_STAGES = ((3_000, 10), (30_000, 2))  # rows, and the candidates that go on from them
@@ -149,7 +149,7 @@ def trimmed_location_squares(y: Floats, kept: int) -> float:
     return max(float((run_sums(ordered**2) - run_sums(ordered) ** 2 / kept).min()), 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class Distances:
     mahalanobis: Floats
     robust: Floats

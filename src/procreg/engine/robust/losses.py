@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from procreg.engine.arrays import Floats
+from procreg.record import record
 
 _NODES = (np.arange(10_000) + 0.5) / 1000
 _NORMAL_SHARES = 2e-3 * np.exp(-(_NODES**2) / 2) / np.sqrt(2 * np.pi)
@@ -17,7 +17,7 @@ def normal_mean(even_function: Callable[[Floats], Floats]) -> float:
     return float(even_function(_NODES) @ _NORMAL_SHARES)
 
 
-@dataclass(frozen=True)
+@record
 class Loss(ABC):
     """Each default `c` gives 95% efficiency at the normal, but for Hampel's and the median."""
 
@@ -47,7 +47,7 @@ class Loss(ABC):
         return self.normal_slope() / self.test_factor()
 
 
-@dataclass(frozen=True)
+@record
 class Bisquare(Loss):
     c: float = 4.685
 
@@ -80,7 +80,7 @@ class Bisquare(Loss):
         return cls(brentq(shortfall, low, high) if shortfall(low) < 0 < shortfall(high) else high)
 
 
-@dataclass(frozen=True)
+@record
 class Andrews(Loss):
     c: float = 1.339
 
@@ -94,7 +94,7 @@ class Andrews(Loss):
         return np.where(abs(u) <= np.pi * self.c, np.cos(u / self.c), 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class Cauchy(Loss):
     c: float = 2.385
 
@@ -109,7 +109,7 @@ class Cauchy(Loss):
         return weight * (2 * weight - 1)
 
 
-@dataclass(frozen=True)
+@record
 class Fair(Loss):
     c: float = 1.4
 
@@ -123,7 +123,7 @@ class Fair(Loss):
         return self.weight(u) ** 2
 
 
-@dataclass(frozen=True)
+@record
 class Hampel(Loss):
     """Psi rises until `a`, stays level until `b`, and falls to 0 at `c`."""
 
@@ -144,7 +144,7 @@ class Hampel(Loss):
         return np.select(ends, [1.0, 0.0, -self.a / (self.c - self.b)], 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class Huber(Loss):
     c: float = 1.345
 
@@ -159,7 +159,7 @@ class Huber(Loss):
         return np.where(abs(u) <= self.c, 1.0, 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class LogCosh(Loss):
     """SAS calls it logistic."""
 
@@ -176,7 +176,7 @@ class LogCosh(Loss):
         return 1 - np.tanh(u / self.c) ** 2
 
 
-@dataclass(frozen=True)
+@record
 class AbsoluteValue(Loss):
     """SAS calls it median. Within `c` of 0 it is a parabola, so that no weight is infinite."""
 
@@ -193,7 +193,7 @@ class AbsoluteValue(Loss):
         return np.full(np.shape(u), self.normal_slope())
 
 
-@dataclass(frozen=True)
+@record
 class Talworth(Loss):
     c: float = 2.795
 
@@ -207,7 +207,7 @@ class Talworth(Loss):
         return self.weight(u)
 
 
-@dataclass(frozen=True)
+@record
 class Welsch(Loss):
     c: float = 2.985
 

@@ -1,6 +1,6 @@
 """M estimates by iteratively reweighted least squares, with their covariance and tests."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from procreg.engine.arrays import Flags, Floats, over
 from procreg.engine.robust.basis import BasisColumns, RobustProblem, ridged
 from procreg.engine.robust.losses import Loss
 from procreg.engine.robust.scales import ScaleRule, standardized
+from procreg.record import record
 
 
 class Stopping(NamedTuple):
@@ -27,7 +28,7 @@ class RobustGoodness(NamedTuple):
     deviance: float
 
 
-@dataclass(frozen=True)
+@record
 class MEstimate:
     problem: RobustProblem
     loss: Loss

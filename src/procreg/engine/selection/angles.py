@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from procreg.engine.arrays import Flags, Floats, Ints
+from procreg.record import record
 
 _TINY = 1e-200
 _END = 1 - 1e-9  # a knot this near to least squares is rounding
 _TWINS = 1 - 1e-12
 
 
-@dataclass(frozen=True)
+@record
 class Knots:
     """Step k starts when column `moved[k]` enters or leaves, and ends at `slopes[k]`."""
 
@@ -23,7 +23,7 @@ class Knots:
     complete: bool  # the path reached least squares
 
 
-@dataclass(frozen=True)
+@record
 class Products:
     """The crossproducts of some columns, whose `rows` are asked for `batch` at a time."""
 

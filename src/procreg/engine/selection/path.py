@@ -1,13 +1,14 @@
 """What a selection is asked to do, and the models that it passes through."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from procreg.engine.arrays import Flags, Floats, Ints
 from procreg.engine.selection.sweep import Moves
+from procreg.record import record
 
 MAXIMIZED = ("rsquare", "adjrsq")
 SHRINKING = ("lar", "lasso", "elasticnet")
@@ -18,7 +19,7 @@ Ending = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
+@record
 class Rules:
     """Criteria go by SAS's names. `stop` may also be "none", or a number of effects."""
 
@@ -50,7 +51,7 @@ class Rules:
         return self.stop if self.steps is None else "none"
 
 
-@dataclass(frozen=True)
+@record
 class Ranking:
     """Some possible moves, with each one's SELECT criterion; under SL, its log probability."""
 
@@ -63,7 +64,7 @@ class Ranking:
         return np.argsort(self.losses, kind="stable")
 
 
-@dataclass(frozen=True)
+@record
 class Refusal:
     """A move that was not made, with its STOP criterion and what that was compared with."""
 
@@ -73,7 +74,7 @@ class Refusal:
     compare: float
 
 
-@dataclass(frozen=True)
+@record
 class SelectionPath:
     """Arrays run over the steps, from step 0."""
 

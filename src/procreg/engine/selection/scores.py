@@ -1,7 +1,7 @@
 """Every criterion by its name, for the moves that a model could make or the steps of a path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, chain, pairwise
 
@@ -17,12 +17,13 @@ from procreg.engine.least_squares.sample import Problem
 from procreg.engine.selection.holdout import Refits, complements, path_errors
 from procreg.engine.selection.path import SelectionPath, losses
 from procreg.engine.selection.sweep import Moves
+from procreg.record import record
 
 _HELD_OUT = ("validate", "test", "cv")
 _LOGARITHMIC = ("aic", "aicc", "sbc", "bic")
 
 
-@dataclass(frozen=True)
+@record
 class Scores:
     """A problem whose columns form `effects`, with the rows that are held out of it."""
 

@@ -1,14 +1,14 @@
 """The levels and limits of a selection by steps, with their defaults."""
 
-from dataclasses import dataclass
-
 import numpy as np
+
+from procreg.record import record
 
 ENTRY_LEVELS = {"forward": 0.5, "stepwise": 0.15}
 STAY_LEVELS = {"backward": 0.1, "stepwise": 0.15}
 
 
-@dataclass(frozen=True)
+@record
 class StepLimits:
     """Where a selection starts and what stops it. A method may have no such level: None."""
 

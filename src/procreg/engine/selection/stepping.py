@@ -1,7 +1,7 @@
 """Forward, backward and stepwise selection by any criterion."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from procreg.engine.probability import f_tail
 from procreg.engine.selection.path import Ending, Ranking, Refusal, Rules, SelectionPath
 from procreg.engine.selection.scores import Scores
 from procreg.engine.selection.sweep import Moves, Sweep
+from procreg.record import record
 
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@record
 class _Move:
     """The best of a ranking. `moves` holds that one alone."""
 

@@ -1,7 +1,7 @@
 """Selection one step at a time: forward, backward, stepwise, and maximum or minimum R-square."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from procreg.engine.least_squares.sample import Problem
 from procreg.engine.probability import f_tail
 from procreg.engine.selection.step_limits import StepLimits
 from procreg.engine.selection.sweep import Moves, Sweep, first_best
+from procreg.record import record
 
 
 class Ending(Enum):
@@ -31,7 +32,7 @@ class Ending(Enum):
     STOP_SIZE = auto()
 
 
-@dataclass(frozen=True)
+@record
 class MoveSummary:
     """Arrays over the steps after step 0. In a batch they have one more, leading, axis."""
 
@@ -44,7 +45,7 @@ class MoveSummary:
     criteria: Criteria
 
 
-@dataclass(frozen=True)
+@record
 class SelectionStep:
     """The model after one step. `entered` and `removed` are groups; a swap has both."""
 
@@ -80,7 +81,7 @@ class SelectionStep:
         return self.problem.fit_selected(self.columns, polish=False)
 
 
-@dataclass(frozen=True)
+@record
 class StepwisePath:
     """The steps of a selection. It has a step 0 only if it starts with some regressors."""
 

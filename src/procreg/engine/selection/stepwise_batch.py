@@ -4,7 +4,7 @@ Only a group whose every decision is clear takes this way. One that is ill-condi
 tie or a test at its very level, is left to `stepwise.select`, which alone has the rules for those.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from procreg.engine.least_squares.sample import Problem, doubtful, polishing_lim
 from procreg.engine.probability import f_tail
 from procreg.engine.selection.step_limits import StepLimits
 from procreg.engine.selection.stepwise import Ending, MoveSummary, SelectionStep, StepwisePath
+from procreg.record import record
 
 # With fewer groups or more candidates, one group at a time is as quick.
 _LEAST_GROUPS, _MOST_CANDIDATES = 4, 64
@@ -27,7 +28,7 @@ _TIED_SHARE = 1e-9  # of the SSE: a criterion may not tell changes so near each 
 _AMPLIFICATION_LIMIT = solve.AMPLIFICATION_LIMIT / 10
 
 
-@dataclass(frozen=True)
+@record
 class PathBatch:
     """Each group's selection; it means nothing where not `regular`.
 

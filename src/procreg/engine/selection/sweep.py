@@ -1,7 +1,6 @@
 """A model that columns enter and leave, which knows what every next move would do."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite
 
@@ -13,12 +12,13 @@ from procreg.engine.least_squares.sample import Problem
 from procreg.engine.probability import f_tail, log_f_tail
 from procreg.engine.selection.factors import CholeskyFactor, OrthogonalFactor
 from procreg.engine.selection.tableau import SweptMatrix, Tableau
+from procreg.record import record
 
 _DROPS_BETWEEN_REBUILDS = 64  # reverse sweeps let rounding errors build up
 TIE = 1e-9  # relative differences below this are rounding
 
 
-@dataclass(frozen=True)
+@record
 class Moves:
     """What entering, or removing, each of some effects would do. Arrays run over `effects`."""
 

@@ -1,16 +1,15 @@
 """Curves through a scatter of points: polynomials and penalized splines."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.probability import t_critical
+from procreg.record import record
 
 _CURVE_POINTS = 201
 _PENALTIES = 10.0 ** np.arange(-4, 10.1, 0.125)
 
 
-@dataclass(frozen=True)
+@record
 class Smooth:
     """A curve at rising `x`. `error` is its standard error, on `df` degrees of freedom."""
 

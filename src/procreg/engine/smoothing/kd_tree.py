@@ -1,7 +1,6 @@
 """The k-d tree at whose vertices LOESS fits, and the blending of those fits between them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from procreg.engine.arrays import Floats, Ints
+from procreg.record import record
 
 
 class Blend(NamedTuple):
@@ -63,7 +63,7 @@ class KdCell:
                 pending += [(upper, inside[~left]), (lower, inside[left])]
 
 
-@dataclass(frozen=True)
+@record
 class KdGrid:
     """The leaves of a tree for one bucket size."""
 

@@ -1,13 +1,13 @@
 """Polynomials fitted to the nearest rows of some points, under tricube weights."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
 from procreg.engine.arrays import Flags, Floats, Ints
+from procreg.record import record
 
 _PIECE_CELLS = 1 << 15  # a piece stays in the processor's cache
 _SINGULAR = 1e-10
@@ -34,7 +34,7 @@ class Neighbourhoods(NamedTuple):
         return Neighbourhoods(self.centres[places], self.radius[places], self.flat[places])
 
 
-@dataclass(frozen=True)
+@record
 class LocalFits:
     """`solvers[v]` takes the weighted terms of a row to its share in point v's value and slopes."""
 
@@ -44,7 +44,7 @@ class LocalFits:
     singular: int
 
 
-@dataclass(frozen=True)
+@record
 class LocalRegression:
     """With one regressor, the rows must be in its order."""
 

@@ -1,13 +1,12 @@
 """The bases of regression splines."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.arrays import Floats
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class SplineBasis:
     """`kind` is "bspline", "tpf" (truncated powers) or "natural" (cubic, and linear at the ends).
 

@@ -4,7 +4,7 @@ The smoother L is BA: A takes the responses to the fits at the vertices, and B b
 have a few numbers for each row, and the traces of L come from matrices of vertices by vertices.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,13 +14,14 @@ from procreg.engine.arrays import EPS, EngineError, Floats, Ints, over, root, sq
 from procreg.engine.smoothing.curves import aicc
 from procreg.engine.smoothing.kd_tree import Blend, KdCell, KdGrid
 from procreg.engine.smoothing.local_fits import LocalFits, LocalRegression, Terms
+from procreg.record import record
 
 MOST_DIRECT_SHARES = 4_000_000
 _DENSE_CELLS = 1 << 20
 _PIECE_ROWS = 1 << 13
 
 
-@dataclass(frozen=True)
+@record
 class LoessProblem:
     """Its rows are the caller's rows at `order`."""
 

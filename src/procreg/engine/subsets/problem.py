@@ -1,11 +1,12 @@
 """The regression that a search works on, and accurate fits of any of its subsets."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+
+from procreg.record import record
 
 EPS = float(np.finfo(float).eps)
 # An SSE below this share of the total is rounding noise, by what the caller could give us.
@@ -23,7 +24,7 @@ class Fits(NamedTuple):
     slopes: np.ndarray  # of the members in order, then zeros
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class ScaledProblem:
     """Candidates and response, scaled to length 1, less what the forced variables explain."""
 

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from procreg.engine.subsets.seeds import improve_on_best
 from procreg.engine.subsets.slices import SliceResult, Work, as_subtrees, run_slice
 from procreg.engine.subsets.table import WinnerTable
 from procreg.engine.subsets.walk import Job, Subtree, Walk, load_kernel
+from procreg.record import record
 
 # Loading the compiled kernel takes about half a second. Once a process has spent as long without
 # it, on one search or on many, loading it is the better bet.
@@ -31,7 +32,7 @@ _FORECAST_AFTER, _HOPELESS = 5.0, 4 * 3600.0
 _THREADS_AFTER, _REMOTE_AFTER = 0.02, 1.0
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Resources:
     """Where a long search runs and whom it tells. Callbacks run on the caller's thread."""
 

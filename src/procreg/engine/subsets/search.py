@@ -1,6 +1,5 @@
 """The public face of the subset search."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations
 from math import comb
@@ -11,6 +10,7 @@ import numpy as np
 from procreg.engine.subsets.problem import ScaledProblem, prepare
 from procreg.engine.subsets.schedule import Resources, explore
 from procreg.engine.subsets.table import SubsetRanking, WinnerTable
+from procreg.record import record
 
 __all__ = ["Resources", "Subsets", "best_subsets", "most_listed"]
 
@@ -19,7 +19,7 @@ _LEAST_ERROR_DF = {"rsquare": 0, "cp": 0, "adjrsq": 1, "aic": 1, "sbc": 1, "aicc
 _LARGEST_EXPONENT = 600.0  # AICC's would overflow with hardly any error degrees of freedom
 
 
-@dataclass(frozen=True)
+@record
 class Subsets:
     """The winners, a row each, in listing order."""
 

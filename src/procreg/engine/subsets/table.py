@@ -1,18 +1,18 @@
 """The best subsets found so far, and the bounds that they put on the rest of the search."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from procreg.engine.subsets.problem import Fits, ScaledProblem
+from procreg.record import record
 
 # Scores are compared in cells of 2^-32 of their size, so that rounding does not break a tie.
 _CELL_BITS = 20
 _HALF_CELL = 1 << (_CELL_BITS - 1)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class SubsetRanking:
     """A subset of size s scores `sse * scale[s] + offset[s]` and competes in `pool[s]`.
 

@@ -4,13 +4,13 @@ The errors follow u[t] + phi[0] u[t-1] + ... = e[t], with SAS's signs. Variances
 Coefficients may be complex, which gives exact derivatives by the complex step.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from procreg.engine.arrays import Flags, Floats, Ints
+from procreg.record import record
 
 Numbers = NDArray[Any]
 _LEAST_MARGIN = 1e-10  # nearer a unit root, the variance of the first error has no digits
@@ -38,7 +38,7 @@ def model_autocovariances(phi: Numbers) -> Numbers:
     return np.linalg.solve(system, (lags == 0).astype(float))
 
 
-@dataclass(frozen=True)
+@record
 class SeriesFilter:
     """A row is regular if the `order` rows before it are observed: it then needs only them.
 

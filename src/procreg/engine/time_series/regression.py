@@ -1,7 +1,7 @@
 """A regression whose errors are autoregressive, by Yule-Walker, least squares or likelihood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from procreg.engine.nonlinear.iteration import Bounds, IterationRules, minimize
 from procreg.engine.nonlinear.tangent import Linearization, triangle_of
 from procreg.engine.time_series.filtering import SeriesFilter, is_stationary
 from procreg.engine.time_series.yule_walker import YuleWalker, autocovariances, every_lag
+from procreg.record import record
 
 _COMPLEX_STEP = 1e-100
 _NONSTATIONARY = (
@@ -23,7 +24,7 @@ _NONSTATIONARY = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class TimeSeries:
     """The times from the first observed to the last, in terms of a least-squares fit to them.
 
@@ -77,7 +78,7 @@ def centred_columns(ols: LeastSquaresFit, x: Floats, y: Floats) -> Floats:
     return columns
 
 
-@dataclass(frozen=True)
+@record
 class ErrorModelFit:
     """With no lags it is least squares. `joint_root` is there if `coefficients` were optimized."""
 

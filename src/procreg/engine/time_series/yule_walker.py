@@ -1,13 +1,13 @@
 """Autocorrelations of residuals, and the Yule-Walker equations at chosen lags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from procreg.engine.arrays import Flags, Floats, over, root
 from procreg.engine.probability import t_tails
+from procreg.record import record
 
 
 def autocovariances(residuals: Floats, observed: Flags, most: int) -> Floats:
@@ -47,7 +47,7 @@ class EliminatedLag(NamedTuple):
     probability: float
 
 
-@dataclass(frozen=True)
+@record
 class YuleWalker:
     """The coefficients have SAS's sign: a negative one is a positive autocorrelation."""
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import groupby
 from typing import ClassVar, NamedTuple
@@ -10,6 +10,7 @@ from unicodedata import east_asian_width
 
 from procreg.output.escapes import plain
 from procreg.output.tables import Align, Column, Span, Table
+from procreg.record import record
 
 Measure = Callable[[str], float]  # the width of a line of text, in points, at a size of one point
 PADDING = 5.0  # points at each side of a cell
@@ -25,7 +26,7 @@ class GridHead(NamedTuple):
     is_span: bool = False  # it stands above other heads
 
 
-@dataclass(frozen=True)
+@record
 class Strip:
     """One column. "\\n" breaks the lines of its head and cells."""
 
@@ -62,7 +63,7 @@ class Strip:
         return max(*heads, *cells, 1.0)
 
 
-@dataclass(frozen=True)
+@record
 class Grid:
     kind: ClassVar = "grid"
     title: str

@@ -1,12 +1,12 @@
 """What PDF and RTF add around the results: running lines, the notice of errors, and the program."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from procreg.output.documents.outline import MOST_PROBLEMS, Section, problems
 from procreg.output.report import ReportDestination
 from procreg.output.styled import Phrase, StyledLine
+from procreg.record import record
 
 _PAGE_NUMBER = StyledLine(
     (Phrase("Page "), Phrase("1", field="thispage"), Phrase(" of "), Phrase("1", field="lastpage"))
@@ -16,7 +16,7 @@ _LONGEST_NAME, _LONGEST_RUNNING_LINE = 40, 100
 PROBLEM_COLORS = {"ERROR": ("#a40e26", "#ffebe9"), "WARNING": ("#6b4a00", "#fff8c5")}
 
 
-@dataclass(frozen=True)
+@record
 class RunningLines:
     """At the head and foot of every page. A title or footnote with a page number is one of them."""
 

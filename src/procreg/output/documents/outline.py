@@ -10,6 +10,7 @@ from procreg.output.documents.grids import Grid
 from procreg.output.report import PROSE, Interval, Picture, ReportDestination
 from procreg.output.styled import StyledLine
 from procreg.output.tables import Page, Table, Text
+from procreg.record import record
 
 if TYPE_CHECKING:
     from procreg.output.plots.model import Plot
@@ -18,7 +19,7 @@ NO_OUTPUT = "The program made no output."
 MOST_PROBLEMS = 10  # in the notice at the head of a report
 
 
-@dataclass(frozen=True)
+@record
 class Words:
     """`style` is "heading", "note", "fixed" (its spacing matters) or "rule"."""
 
@@ -28,7 +29,7 @@ class Words:
     title: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Prose:
     kind: ClassVar = "prose"
     title: ClassVar = ""

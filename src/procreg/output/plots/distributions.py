@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -22,6 +21,7 @@ from procreg.output.plots.model import (
     Style,
     Values,
 )
+from procreg.record import record
 
 Scale = Literal["percent", "count", "proportion", "density"]
 MOST_BINS = 10_000
@@ -42,7 +42,7 @@ def finite(values: Values) -> np.ndarray:
     return array[np.isfinite(array)]
 
 
-@dataclass(frozen=True)
+@record
 class Bins:
     """Equal bins. A value on a boundary falls in the upper bin."""
 

@@ -6,19 +6,20 @@ Margins come from the lengths of texts, which is much quicker than matplotlib's 
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from procreg.output.plots.model import Axis, Bars, Inset, Layer, Panel, Plot, Values
 from procreg.output.plots.scales import Direction, Scale, bounds, reach, scale_of
+from procreg.record import record
 
 _CHARACTER = 0.6 / 72  # the width of an average one, for each point of its font's size
 _GAP = 0.12
 _MOST_LEGEND_ENTRIES = 40
 
 
-@dataclass(frozen=True)
+@record
 class PlacedPanel:
     panel: Panel
     box: tuple[float, float, float, float]  # left, bottom, width, height

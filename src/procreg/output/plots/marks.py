@@ -1,7 +1,7 @@
 """Draws each kind of layer on matplotlib axes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from procreg.output.plots.crowds import CROWD
 from procreg.output.plots.labels import LabelRoom
 from procreg.output.plots.model import Layer, Style, Values
 from procreg.output.plots.scales import Scale
+from procreg.record import record
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers vary with them.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
@@ -30,7 +31,7 @@ _HEAT_CELLS = 14  # to the inch
 _BLOCK = 16_384  # points counted at a time, which stay in the processor's cache
 
 
-@dataclass(frozen=True)
+@record
 class Canvas:
     axes: Axes
     x: Scale

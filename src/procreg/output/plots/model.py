@@ -5,20 +5,21 @@ heat maps and thins long lines. On an axis of categories, the positions are 0, 1
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from procreg.data.dataset import Dataset
+from procreg.record import record
 
 Values = np.ndarray | Sequence[float]
 Dash = Literal["solid", "dashed", "dotted", "dashdot"]
 Corner = Literal["auto", "upper left", "upper right", "lower left", "lower right"]
 
 
-@dataclass(frozen=True)
+@record
 class Style:
     """`group` picks a colour from the palette; the other fields override the layer's own look."""
 
@@ -32,7 +33,7 @@ class Style:
     opacity: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Layer:
     legend: str = ""  # its entry in the legend; layers with the same text share one
     style: Style = Style()
@@ -40,7 +41,7 @@ class Layer:
     second_y: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Points(Layer):
     x: Values
     y: Values
@@ -49,7 +50,7 @@ class Points(Layer):
     shown: bool = True  # if not, each label stands in place of its marker
 
 
-@dataclass(frozen=True)
+@record
 class Line(Layer):
     """Joins the points in the order given; NaN breaks it. `step="post"` holds y to the next x."""
 
@@ -59,7 +60,7 @@ class Line(Layer):
     markers: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Needles(Layer):
     x: Values
     y: Values
@@ -68,7 +69,7 @@ class Needles(Layer):
     markers: bool = True
 
 
-@dataclass(frozen=True)
+@record
 class Arrows(Layer):
     x_origin: Values
     y_origin: Values
@@ -78,7 +79,7 @@ class Arrows(Layer):
     heads: bool = True
 
 
-@dataclass(frozen=True)
+@record
 class Band(Layer):
     """The area between two curves, or only their dashed outlines if not `filled`."""
 
@@ -89,7 +90,7 @@ class Band(Layer):
     horizontal: bool = False  # `at` is then y
 
 
-@dataclass(frozen=True)
+@record
 class ErrorBars(Layer):
     at: Values
     lower: Values
@@ -97,7 +98,7 @@ class ErrorBars(Layer):
     horizontal: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Bars(Layer):
     """Bars centred on `at`. A histogram is bars whose `width` is that of its bins."""
 
@@ -109,7 +110,7 @@ class Bars(Layer):
     labels: Mapping[int, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Box:
     at: float
     low: float  # the end of a whisker
@@ -123,7 +124,7 @@ class Box:
     labels: Mapping[int, str] = field(default_factory=dict)  # by index into `outliers`
 
 
-@dataclass(frozen=True)
+@record
 class Boxes(Layer):
     boxes: Sequence[Box]
     width: float = 0.5
@@ -132,7 +133,7 @@ class Boxes(Layer):
     notched: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Reference(Layer):
     """Lines across the panel at these values of an axis: "y" gives level lines."""
 
@@ -141,7 +142,7 @@ class Reference(Layer):
     labels: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Slope(Layer):
     """An endless line. It does not widen the axes."""
 
@@ -149,7 +150,7 @@ class Slope(Layer):
     slope: float
 
 
-@dataclass(frozen=True)
+@record
 class Axis:
     label: str = ""
     low: float | None = None
@@ -166,7 +167,7 @@ class Axis:
     covers: Values = ()  # values that it makes room for, beside those of its panel
 
 
-@dataclass(frozen=True)
+@record
 class Inset:
     """A small table of names and values. A row with an empty value is a line of text."""
 
@@ -175,14 +176,14 @@ class Inset:
     corner: Corner | Literal["outside"] = "auto"  # "outside": to the right of a single panel
 
 
-@dataclass(frozen=True)
+@record
 class Pie:
     sizes: Values
     labels: Sequence[str]
     has_hole: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Surface:
     x: np.ndarray
     y: np.ndarray
@@ -190,7 +191,7 @@ class Surface:
     style: Style = Style()
 
 
-@dataclass(frozen=True)
+@record
 class SpacePoints:
     x: Values
     y: Values
@@ -199,7 +200,7 @@ class SpacePoints:
     style: Style = Style()
 
 
-@dataclass(frozen=True)
+@record
 class Space:
     """Layers on three axes, seen from these angles in degrees."""
 
@@ -209,7 +210,7 @@ class Space:
     azimuth: float
 
 
-@dataclass(frozen=True)
+@record
 class Panel:
     """A panel without layers shows only its insets, or else its `text`, and no axes."""
 
@@ -226,7 +227,7 @@ class Panel:
     subject: Pie | Space | None = None  # drawn in place of layers on x and y
 
 
-@dataclass(frozen=True)
+@record
 class Plot:
     """`name` is the ODS name. `panels` fill the grid row by row; None leaves a cell empty.
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from procreg.output.plots import model
 from procreg.output.plots.model import Axis, Layer, Values
+from procreg.record import record
 
 Direction = Literal["x", "y"]
 _PADDING = 0.05
@@ -16,7 +17,7 @@ _MOST_TICKS = 40
 _LONGEST_CATEGORY = 24
 
 
-@dataclass(frozen=True)
+@record
 class Scale:
     """`low` is at the left or the foot, so it is the greater end of a reversed axis."""
 

@@ -1,7 +1,7 @@
 """PROC ODSTEXT and PROC ODSLIST: paragraphs and lists, once or for each row of a data set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,6 +13,7 @@ from procreg.output.escapes import restyled, sized
 from procreg.output.styled import Phrase, StyledLine, TextLook
 from procreg.procs.base import Procedure, Step
 from procreg.procs.shared.common import DATA, INPUT_STATEMENTS, open_input
+from procreg.record import record
 from procreg.syntax.dataflow import Dataflow
 from procreg.syntax.expression_builder import parse_condition
 from procreg.syntax.expressions import Call, Expression, FormatName
@@ -49,7 +50,7 @@ _LIST = StatementSpec("list", None, OptionTable(cosmetic="style", unsupported="s
 _END = StatementSpec("end")
 
 
-@dataclass(frozen=True)
+@record
 class _Paragraph:
     statement: Statement[Expression | None]
     lead: str  # its indent and bullet

@@ -1,13 +1,13 @@
 """Sets the cells of matrices in SAS's monospace layout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from procreg.procs.iml.values import Array
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class WrittenColumn:
     head: str
     cells: list[str]
@@ -19,7 +19,7 @@ class WrittenColumn:
         return text.ljust(self.width) if self.is_left else text.rjust(self.width)
 
 
-@dataclass(frozen=True)
+@record
 class WrittenMatrix:
     title: str
     columns: list[WrittenColumn]  # row names first, if it has any

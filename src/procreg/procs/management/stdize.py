@@ -1,7 +1,7 @@
 """PROC STDIZE: variables standardized by a choice of location and scale, and gaps filled."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from procreg.procs.shared.statistics import (
     Weighting,
     analysis_variables,
 )
+from procreg.record import record
 from procreg.syntax.datasets import INPUT_DATASET, OUTPUT_DATASET, DatasetRef
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import NAME, NUMBERS, Choice, Number, Reader
@@ -40,7 +41,7 @@ from procreg.syntax.options import Option, Options, OptionTable, flags
 _NORMAL_QUARTILE = 0.6744897501960817
 
 
-@dataclass(frozen=True)
+@record
 class _Standardization:
     """As in SAS, only the methods that are made of sums take weights."""
 

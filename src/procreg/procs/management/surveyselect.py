@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from procreg.procs.base import Procedure, Step, always_writing
 from procreg.procs.shared.common import DATA, ID, INPUT_STATEMENTS, listed_variables, open_input
 from procreg.procs.shared.emitting import emit
 from procreg.procs.shared.groups import Grouping, read_by_rows
+from procreg.record import record
 from procreg.syntax.attributes import parse_by
 from procreg.syntax.datasets import OUTPUT_DATASET
 from procreg.syntax.items import Cursor
@@ -74,7 +75,7 @@ _STRATA = StatementSpec(
 )
 
 
-@dataclass(frozen=True)
+@record
 class _StratumSample:
     """One replicate in one stratum: the rows to write, and how often each was selected."""
 

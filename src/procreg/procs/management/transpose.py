@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from procreg.procs.shared.common import (
 )
 from procreg.procs.shared.groups import Grouping, by_keys, read_by_rows
 from procreg.procs.shared.levels import cross, find_levels
+from procreg.record import record
 from procreg.syntax.datasets import OUTPUT_DATASET
 from procreg.syntax.kinds import NAME, TEXT
 from procreg.syntax.options import Option, Options, OptionTable
@@ -51,7 +52,7 @@ _NUMBER_WIDTH = 12
 _Columns = list[tuple[Variable, Any]]
 
 
-@dataclass(frozen=True)
+@record
 class _Placement:
     """The new variables, and the rows that give them values, each with its new variable."""
 

@@ -5,7 +5,7 @@ with the same check of their order. What needs the rows themselves falls back on
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -24,11 +24,12 @@ from procreg.procs.model.groups import ModelGroups
 from procreg.procs.model.layout import BlockLayout
 from procreg.procs.model.sampling import sample_of
 from procreg.procs.shared.groups import Grouping, group_rows
+from procreg.record import record
 
 _FIELDS = [field.name for field in fields(Moments)]
 
 
-@dataclass(frozen=True)
+@record
 class _ReducedRuns:
     values: pd.DataFrame  # of the BY variables
     moments: Moments

@@ -1,7 +1,7 @@
 """A fitted model without its rows: what OUTPUT, SCORE, STORE, PLM, CODE and Python work from."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
@@ -19,6 +19,7 @@ from procreg.procs.model.effects.design import Design
 from procreg.procs.model.effects.model_terms import ModelTerms
 from procreg.procs.model.rows import ModelRows
 from procreg.procs.shared.groups import ByColumns
+from procreg.record import record
 
 IDENTITY = link_named("identity")
 # Keys of `statistics` that mark a model whose `df` is not that of every test, or of every row.
@@ -26,7 +27,7 @@ DF_BY_EFFECT, DF_BY_ROW = "df_by_effect", "df_by_row"
 Equations = Literal["single", "cumulative", "generalized"]
 
 
-@dataclass(frozen=True)
+@record
 class CentredForm:
     """A fit in terms of its columns less `centre`, which keeps the digits of distant columns."""
 
@@ -35,7 +36,7 @@ class CentredForm:
     root: Floats  # R, with RR' the covariance of `estimate`
 
 
-@dataclass(frozen=True)
+@record
 class FittedModel:
     """One response in one BY group. Vectors run over the parameters.
 

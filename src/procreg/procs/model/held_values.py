@@ -1,13 +1,13 @@
 """AT: the values at which a model's variables are held, for an odds ratio or a plot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from procreg.data.formats.numbers import best
 from procreg.errors import SasError
 from procreg.procs.model.effects.classes import Factor
 from procreg.procs.model.fitted import FittedModel
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import TEXTS, Reader, read_numbers
 from procreg.syntax.options import Option
@@ -16,7 +16,7 @@ from procreg.syntax.variables import Name, read_name
 _OF_COVARIATES = ("min", "mean", "max", "midrange")
 
 
-@dataclass(frozen=True)
+@record
 class HeldAt:
     """For one variable: numbers, quoted levels, or a word such as ALL, REF or MEAN."""
 

@@ -1,7 +1,7 @@
 """From a chunk of a data set to the engine's block of numbers."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from procreg.engine.least_squares.blocks import Block, gathered
 from procreg.engine.least_squares.observations import Observations
 from procreg.procs.model.effects.classes import Factor
 from procreg.procs.model.effects.design import Design
+from procreg.record import record
 
 # Which rows of a chunk have a response that the model can take. It must pickle.
 ResponseCheck = Callable[[pd.DataFrame], np.ndarray]
@@ -20,7 +21,7 @@ _SMALL_CHUNK = 100_000  # cells; copying these is quicker than asking pandas for
 _SHORT_COLUMN = 2048  # rows; likewise, however many the columns
 
 
-@dataclass(frozen=True)
+@record
 class BlockLayout:
     """A block has the design's columns, then the responses, then the `extra` ones. It pickles.
 

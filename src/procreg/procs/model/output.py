@@ -1,7 +1,7 @@
 """The one writer of OUTPUT and SCORE: the input's rows, with new variables beside them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from procreg.procs.model.groups import ModelGroups
 from procreg.procs.model.rows import RowPiece
 from procreg.procs.shared.columns import level_text
 from procreg.procs.shared.new_names import unused_name
+from procreg.record import record
 from procreg.syntax.datasets import DatasetRef
 from procreg.syntax.options import Options
 from procreg.syntax.variables import plain_names
@@ -25,7 +26,7 @@ PieceStatistics = Callable[[RowPiece, Collection[str], int], Mapping[str, np.nda
 ScoredChunk = tuple[pd.DataFrame, Sequence[np.ndarray]]
 
 
-@dataclass(frozen=True)
+@record
 class OutputColumn:
     statistic: str
     variable: Variable

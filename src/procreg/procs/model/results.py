@@ -1,7 +1,7 @@
 """What a step has fitted, for STORE, CODE, SCORE and the Python API."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +19,11 @@ from procreg.procs.model.output import (
     statistics_by_chunk,
 )
 from procreg.procs.model.store import ModelStore
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 
-@dataclass(frozen=True)
+@record
 class Candidates:
     """The models that a selection lists: its steps, or its subsets. Arrays run over them.
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial, reduce
 from typing import Protocol, TypeVar
 
@@ -28,6 +28,7 @@ from procreg.procs.model.layout import BlockLayout
 from procreg.procs.model.sampling import sample_of
 from procreg.procs.model.spec import ModelSpec
 from procreg.procs.shared.groups import ByColumns
+from procreg.record import record
 
 T = TypeVar("T")
 Sums = TypeVar("Sums", bound=tuple)
@@ -42,7 +43,7 @@ class GroupSource(Protocol):
     def dataset_of(self, index: int) -> Dataset: ...
 
 
-@dataclass(frozen=True)
+@record
 class RowPiece:
     """Consecutive rows of a BY group, used or not. `span` is their place among the group's."""
 

@@ -1,7 +1,7 @@
 """A step's model as its statements describe it, with every name found in the data set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,10 +17,11 @@ from procreg.procs.model.effects.splines import Splines
 from procreg.procs.model.effects.terms import Effect, effect_variables, resolve_effects
 from procreg.procs.model.layout import ResponseCheck
 from procreg.procs.shared.common import FREQ, ID, WEIGHT, listed_variables, single_variable
+from procreg.record import record
 from procreg.syntax.effects import Effects
 
 
-@dataclass(frozen=True)
+@record
 class ModelSpec:
     """A row is used if it has every variable named here but the `ids`, and a positive weight.
 

@@ -1,7 +1,7 @@
 """The fitted models of a step, kept together, and the scoring of new rows with them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,11 @@ from procreg.errors import SasError
 from procreg.procs.model.fitted import FittedModel
 from procreg.procs.model.output import OutputColumn, ScoredChunk, joined
 from procreg.procs.shared.groups import GroupFinder
+from procreg.record import record
 from procreg.spelling import suggestion
 
 
-@dataclass(frozen=True)
+@record
 class ModelStore:
     """A model for each BY group and response. It holds no row of the data."""
 

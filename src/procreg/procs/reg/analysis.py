@@ -4,7 +4,7 @@ Each method of selection, and RESTRICT, is imported on use, so that short script
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from procreg.procs.reg.batch import BatchFit, select_together
 from procreg.procs.reg.inputs import RegressionData, RegressionRows
 from procreg.procs.reg.model import RegressionModel
 from procreg.procs.reg.options import SUBSET_METHODS
+from procreg.record import record
 
 if TYPE_CHECKING:
     from procreg.engine.inference.hypotheses import Restriction
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from procreg.engine.subsets.search import Subsets
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class ResponseFit:
     """One response in one BY group. Only a selection is done at once; fits wait until needed."""
 

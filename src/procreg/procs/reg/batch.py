@@ -1,6 +1,5 @@
 """A model in all those BY groups that need no care of their own, as arrays."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -9,12 +8,13 @@ from procreg.data.dataset import Variable
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.procs.reg.inputs import RegressionData
 from procreg.procs.reg.model import RegressionModel
+from procreg.record import record
 
 if TYPE_CHECKING:
     from procreg.engine.selection.stepwise_batch import PathBatch
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class BatchFit:
     """One response in the BY groups `groups`, with what tables read of a `ResponseFit`."""
 

@@ -1,7 +1,6 @@
 """Carries out TEST and MTEST."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from procreg.errors import SasError
 from procreg.log import Log
 from procreg.procs.model.linear.equations import matrices, names_in, require_known, unknown_name
 from procreg.procs.reg.analysis import RegressionAnalysis, ResponseFit
+from procreg.record import record
 from procreg.syntax.regression import Equation
 from procreg.syntax.statements import Statement
 
@@ -20,7 +20,7 @@ _NOT_ESTIMABLE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class TestResult:
     outcome: ResponseFit
     left: np.ndarray
@@ -28,7 +28,7 @@ class TestResult:
     test: LinearTest
 
 
-@dataclass(frozen=True)
+@record
 class MultivariateResult:
     outcome: ResponseFit  # of the first response
     left: np.ndarray | None

@@ -1,7 +1,7 @@
 """A MODEL statement with its names resolved and its options checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from procreg import limits
@@ -20,6 +20,7 @@ from procreg.procs.reg.options import (
 )
 from procreg.procs.shared.common import numeric_variables
 from procreg.procs.shared.summaries import SUMMARY_TYPES
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.regression import Equation
 from procreg.syntax.statements import Statement
@@ -47,7 +48,7 @@ _NEEDS_ONE_OF = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class RegressionModel:
     """`options` holds the PROC statement's too, where the MODEL statement could have had them."""
 
@@ -173,7 +174,7 @@ def note_idle_options(of_model: Options, shared: Options, context: Context) -> N
         log.note(f"Without OUTEST=, there is no output for {', '.join(idle_names)}.")
 
 
-@dataclass(frozen=True)
+@record
 class Display:
     """What a MODEL or PRINT statement asks to see: `shown` has the names, with those implied."""
 

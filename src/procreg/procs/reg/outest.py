@@ -1,7 +1,7 @@
 """The OUTEST= and OUTSSCP= data sets, built by column."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from procreg.procs.reg.analysis import RegressionAnalysis, ResponseFit
 from procreg.procs.reg.inputs import INTERCEPT, RegressionData
 from procreg.procs.reg.model import RegressionModel
 from procreg.procs.reg.options import CRITERIA, SUBSET_METHODS
+from procreg.record import record
 from procreg.syntax.options import Options
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ _TRAILING = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Rows:
     """Rows of one _TYPE_ for one model and response, from one BY group or from many."""
 

@@ -1,13 +1,14 @@
 """Tables of labelled values, and ruled tables, as FREQ and NPAR1WAY print them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from procreg.data.dataset import Variable
 from procreg.data.formats.catalog import FormatCatalog
 from procreg.output import cells
 from procreg.output.listing_table import lay_out
 from procreg.output.tables import Align, CellFormat, Column, Span, Table
+from procreg.record import record
 
 STATISTIC = cells.fixed(10, 4)
 
@@ -27,7 +28,7 @@ def ruled(table: Table) -> Table:
     return replace(table, draw=draw)
 
 
-@dataclass(frozen=True)
+@record
 class Fact:
     """A line of a two-column table. One without a label is empty; one without a name is a head."""
 

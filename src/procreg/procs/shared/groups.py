@@ -1,7 +1,6 @@
 """BY groups: runs of rows that share their BY values, checked for order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -18,17 +17,18 @@ from procreg.errors import SasError
 from procreg.output.delivery import ByValues
 from procreg.procs.base import Step
 from procreg.procs.shared.common import BY
+from procreg.record import record
 
 ByColumns = Sequence[tuple[Variable, Any]]  # the BY variables, each with a group's value
 
 
-@dataclass(frozen=True)
+@record
 class ByKey:
     variable: Variable
     descending: bool
 
 
-@dataclass(frozen=True)
+@record
 class Group:
     """One BY group's rows. Without BY, `by` is None and `data` is the whole data set."""
 
@@ -41,7 +41,7 @@ class Group:
         return self.by.values if self.by else ()
 
 
-@dataclass(frozen=True)
+@record
 class Grouping:
     """All the groups at once: group i is rows bounds[i]:bounds[i+1]. With no keys there is one."""
 

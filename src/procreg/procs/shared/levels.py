@@ -1,7 +1,7 @@
 """The levels of CLASS variables: values that their format shows alike are one level."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,14 @@ from procreg.data.dataset import Variable
 from procreg.data.formats.catalog import FormatCatalog
 from procreg.data.missing import sort_key
 from procreg.data.values import value_text
+from procreg.record import record
 from procreg.syntax.kinds import Choice
 
 ORDER = Choice("internal|unformatted|unfmt formatted|fmt|external data freq")
 _WHOLE_IN_BEST = 1e11
 
 
-@dataclass(frozen=True)
+@record
 class Levels:
     """`codes` gives each row's level, from 0, or -1 where its value is missing and left out.
 

@@ -1,6 +1,5 @@
 """How PROC PRINT writes a column's values: its choice of decimals, widths and alignment."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from procreg.data.dataset import Variable
 from procreg.data.formats.base import parse_spec
 from procreg.data.formats.numbers import best, fixed, rounded
 from procreg.data.missing import missing_text
+from procreg.record import record
 
 _WIDEST = 12
 # The most decimals shown, by the size below which a column's largest value lies.
@@ -18,7 +18,7 @@ _PLAIN_RANGE = (1e-7, 1e11)
 _EXPONENT_WIDTH = 10
 
 
-@dataclass(frozen=True)
+@record
 class FormattedColumn:
     """A block of texts, `width` wide. A `justified` head is aligned as they are, not centred."""
 

@@ -1,7 +1,7 @@
 """What MEANS, UNIVARIATE and CORR share: statistic keywords, their options and their rows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from procreg.output.cells import missing_cell
 from procreg.procs.base import Step
 from procreg.procs.shared.common import FREQ, VAR, WEIGHT, listed_variables, single_variable
 from procreg.procs.shared.groups import by_keys
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Choice, Number, Reader, read_numbers
 from procreg.syntax.options import Option
@@ -36,7 +37,7 @@ def numbers_between(low: float, high: float) -> Reader:
     return Reader(f"numbers between {low} and {high}", read)
 
 
-@dataclass(frozen=True)
+@record
 class Statistic:
     """`suffix` names it in data sets, `head` in a listing, and `phrase` in a variable's label."""
 
@@ -100,7 +101,7 @@ STATISTICS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Weighting:
     """The WEIGHT and FREQ variables of a step."""
 

@@ -1,7 +1,8 @@
 """The options of PROC SQL and RESET."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from procreg.record import record
 from procreg.syntax.datasets import ROW_NUMBER
 from procreg.syntax.kinds import Choice
 from procreg.syntax.options import Option, Options, OptionTable, flags
@@ -27,7 +28,7 @@ OPTIONS = OptionTable(
 )
 
 
-@dataclass(frozen=True)
+@record
 class SqlSettings:
     """Each field has the name of its option."""
 

@@ -1,7 +1,7 @@
 """One SELECT as it runs: WHERE, grouping or remerging, HAVING, DISTINCT and ORDER BY."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from procreg.procs.sql.ranks import ValueRanks, combined, ranks_of
 from procreg.procs.sql.relations import QueryResult, Relation, Values
 from procreg.procs.sql.sources import GivenRows, InnerJoin, RowTest
 from procreg.procs.sql.summaries import summarize
+from procreg.record import record
 
 
 class OrderingSlot(NamedTuple):
@@ -23,7 +24,7 @@ class OrderingSlot(NamedTuple):
     descending: bool
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class SelectPlan:
     statement: StatementRun
     variables: Sequence[Variable]

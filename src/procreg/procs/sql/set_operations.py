@@ -1,7 +1,7 @@
 """UNION, OUTER UNION, EXCEPT and INTERSECT."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from procreg.procs.sql.relations import (
     concatenated,
     row_bytes,
 )
+from procreg.record import record
 from procreg.syntax.sql.nodes import SetOperation
 
 
@@ -38,7 +39,7 @@ class SetStep(NamedTuple):
     variables: Sequence[Variable]
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class CompoundPlan:
     first: QueryPlan
     steps: Sequence[SetStep]

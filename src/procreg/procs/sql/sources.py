@@ -1,7 +1,7 @@
 """The FROM clause as it runs: tables, in-line views and joins, each filtered as early as can be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,7 @@ from procreg.procs.sql.derived import QueryPlan, inputs
 from procreg.procs.sql.evaluation import StatementRun
 from procreg.procs.sql.joining import JoinCondition, join
 from procreg.procs.sql.relations import QueryResult, Relation, slot_for
+from procreg.record import record
 from procreg.syntax.datasets import DATASET_OPTIONS, DatasetRef
 from procreg.syntax.options import Options, Setting
 
@@ -112,7 +113,7 @@ def open_all_rows(ref: DatasetRef, context: Context) -> Dataset:
     return context.open(replace(ref, options=options))
 
 
-@dataclass(frozen=True)
+@record
 class ViewScan:
     plan: QueryPlan
     slots: Sequence[Slot]
@@ -124,7 +125,7 @@ class ViewScan:
         return _passing(tests, Relation.of(result.size, used), run)
 
 
-@dataclass(frozen=True)
+@record
 class GivenRows:
     """The outer rows of a correlated subquery."""
 
@@ -135,7 +136,7 @@ class GivenRows:
         return _passing(tests, self.relation, run)
 
 
-@dataclass(frozen=True)
+@record
 class InnerJoin:
     """The next table is the first that an equality ties to those joined so far, if there is one."""
 
@@ -167,7 +168,7 @@ class InnerJoin:
         return relation
 
 
-@dataclass(frozen=True)
+@record
 class OuterJoin:
     kind: str  # "left", "right" or "full"
     left: RowSource

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from procreg.errors import Position, SasError
 from procreg.procs.base import Procedure
+from procreg.record import record
 from procreg.syntax.lexical import blank_strings
 from procreg.syntax.source import Fragment
 from procreg.syntax.statements import StatementSpec, split_head
@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"\w+|\S|$")
 _LONGEST_MEND = 88
 
 
-@dataclass(frozen=True)
+@record
 class SeenStatement:
     """A statement, and the step that it is in. A PROC statement is in the step that it starts."""
 
@@ -66,7 +66,7 @@ class SeenStatement:
         return Position(last.file, last.line, last.column + 1, last.text)
 
 
-@dataclass(frozen=True)
+@record
 class Culprit:
     error: SasError
     statement: SeenStatement

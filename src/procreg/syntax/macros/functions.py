@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from procreg.errors import SasError, UnsupportedError
+from procreg.record import record
 from procreg.syntax.macros import arithmetic
 from procreg.syntax.macros.environment import MacroEnvironment, check_name
 from procreg.syntax.masking import mask, unmask
@@ -26,7 +26,7 @@ _CONVERSIONS: dict[str, Callable[[float], int]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class MacroFunction:
     """`apply` takes the environment, the call's place and the arguments, still masked."""
 

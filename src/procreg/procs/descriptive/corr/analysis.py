@@ -1,7 +1,6 @@
 """The variables of a PROC CORR step, and the matrices of one BY group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,12 +16,13 @@ from procreg.procs.base import Step
 from procreg.procs.descriptive.corr.options import PARTIAL, WITH
 from procreg.procs.shared.common import ID, listed_variables
 from procreg.procs.shared.statistics import Weighting, analysis_variables, repeated
+from procreg.record import record
 from procreg.syntax.options import Options
 
 OUTPUTS = {"pearson": "outp", "spearman": "outs", "kendall": "outk"}
 
 
-@dataclass(frozen=True)
+@record
 class Roles:
     """VAR variables run across a matrix and WITH variables down it; without WITH, VAR does both."""
 
@@ -58,7 +58,7 @@ class Roles:
         return matrix[..., self.places(self.down), :][..., self.places(self.across)]
 
 
-@dataclass(frozen=True)
+@record
 class Correlations:
     r: Floats
     p: Floats | None

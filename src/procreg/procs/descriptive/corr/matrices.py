@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from procreg.output.tables import CellFormat, Column, Table
 from procreg.procs.descriptive.corr.analysis import CorrelationAnalysis, Roles
 from procreg.procs.shared.heads import fold
 from procreg.procs.shared.statistics import uniquely_named
+from procreg.record import record
 
 _GAPS = (6, 5, 4, 3, 2, 1)
 _TITLES = {"pearson": "Pearson", "spearman": "Spearman", "kendall": "Kendall Tau b"}
 
 
-@dataclass(frozen=True)
+@record
 class _CellLine:
     """One line of every cell. `prefix` goes before a variable's name in ODS OUTPUT."""
 

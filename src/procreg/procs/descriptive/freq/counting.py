@@ -1,7 +1,7 @@
 """The counts behind one table request."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from math import prod
@@ -12,6 +12,7 @@ from procreg.data.dataset import Variable
 from procreg.engine.arrays import Flags, Floats, Ints, over
 from procreg.errors import SasError
 from procreg.procs.shared.levels import Levels, cross
+from procreg.record import record
 
 MOST_CELLS = 2_000_000
 
@@ -20,7 +21,7 @@ def is_missing(levels: Levels) -> Flags:
     return levels.values == "" if levels.variable.is_text else np.isnan(levels.values)
 
 
-@dataclass(frozen=True)
+@record
 class Margin:
     """The levels along one side of a table. Those not `counted` are missing values on show."""
 
@@ -43,7 +44,7 @@ class Margin:
         return self.values
 
 
-@dataclass(frozen=True)
+@record
 class Crosstab:
     """One two-way table. `number` counts the strata from 1, and is 0 if there are none."""
 
@@ -80,7 +81,7 @@ class Crosstab:
         return [f"Controlling for {held}"] if held else []
 
 
-@dataclass(frozen=True)
+@record
 class Tally:
     """Cells in order, each a row of level numbers in `cells`. Missing values have levels too."""
 

@@ -1,7 +1,6 @@
 """The two-way table, with its box of rules in the listing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
@@ -16,6 +15,7 @@ from procreg.output.tables import CellFormat, Column, Span, Table
 from procreg.procs.descriptive.freq.counting import Crosstab, Margin
 from procreg.procs.descriptive.freq.layout import count_text
 from procreg.procs.shared.facts import alignment
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _CELL = 7
@@ -23,7 +23,7 @@ _WIDEST_ROW_NAME = 16
 _PERCENT = cells.fixed(_CELL, 2)
 
 
-@dataclass(frozen=True)
+@record
 class _Measure:
     """One line of each cell. `values` has a last row and column for the totals, NaN if none."""
 

@@ -1,7 +1,7 @@
 """PROC FREQ: one-way, two-way and stratified tables of counts, and their statistics."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from math import prod
@@ -35,12 +35,13 @@ from procreg.procs.descriptive.freq.options import (
 from procreg.procs.shared.common import note_rows_read, open_input, single_variable
 from procreg.procs.shared.groups import Grouping, by_keys, read_by_rows
 from procreg.procs.shared.levels import Levels, find_levels
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _MUCH_MISSING = 0.1
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class _TableRequest:
     """`is_saved`: it is the last table of a statement with OUT=."""
 

@@ -1,7 +1,6 @@
 """The OUTPUT statement: the statistics of the last table request, as a data set."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from procreg.data.dataset import Variable
 from procreg.output.tables import Table
 from procreg.procs.descriptive.freq.counting import Margin
 from procreg.procs.descriptive.freq.lists import Columns
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _MEASURES = "gamma kentb stutc smdcr smdrc pcorr scorr lamcr lamrc lamdas ucr urc u"
@@ -52,7 +52,7 @@ _SETS["all"] = " ".join(_SETS[name] for name in ("chisq", "measures", "cmh"))
 KEYWORDS = sorted({"nmiss", *_SETS, *_LISTS.values(), *" ".join(_SETS.values()).split()})
 
 
-@dataclass(frozen=True)
+@record
 class TableStatistics:
     """The statistics of one table, or without `controls`, of all its strata."""
 

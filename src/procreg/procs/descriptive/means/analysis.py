@@ -1,7 +1,7 @@
 """The cells that BY and CLASS cut the rows into, and their statistics."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -30,6 +30,7 @@ from procreg.procs.shared.common import ID, VAR, listed_variables
 from procreg.procs.shared.groups import by_keys, group_rows
 from procreg.procs.shared.levels import Levels, cross_codes, find_levels
 from procreg.procs.shared.statistics import STATISTICS, Weighting, analysis_variables
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _MOST_CLASSES_CROSSED = 16
@@ -168,7 +169,7 @@ class MeansAnalysis:
         return ClassCells(self, kind, active, codes, table[:, 0], table[:, 1:], {})
 
 
-@dataclass(frozen=True)
+@record
 class ClassCells:
     """The cells of one type that hold rows, in order: each one's BY group and CLASS levels."""
 

@@ -1,7 +1,7 @@
 """IDGROUP, MAXID and MINID: values from the rows that rank first in each cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from procreg.datastep.variable_lists import resolve
 from procreg.errors import SasError
 from procreg.procs.descriptive.means.options import IdGroup
 from procreg.procs.shared.ordering import stable_order
+from procreg.record import record
 from procreg.syntax.options import Setting
 from procreg.syntax.statements import Statement
 from procreg.syntax.variables import plain_names
@@ -20,7 +21,7 @@ from procreg.syntax.variables import plain_names
 KEYWORDS = ("idgroup", "maxid", "minid")
 
 
-@dataclass(frozen=True)
+@record
 class Extremes:
     """Each of `keys` is a variable, and whether its highest value ranks first."""
 

@@ -1,6 +1,6 @@
 """The options and statements of PROC MEANS and PROC SUMMARY."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from procreg import limits
@@ -8,6 +8,7 @@ from procreg.errors import SasError
 from procreg.procs.shared.common import BY, DATA, FREQ, ID, INPUT_STATEMENTS, VAR, WEIGHT
 from procreg.procs.shared.levels import ORDER
 from procreg.procs.shared.statistics import EXCLNPWGT, PERCENTILE_DEFINITION, STATISTICS, VARDEF
+from procreg.record import record
 from procreg.syntax.datasets import OUTPUT_DATASET
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import ALPHA, Choice, Number, Reader, read_numbers
@@ -23,7 +24,7 @@ _DEFAULT_STATISTICS = ("n", "mean", "std", "min", "max")
 _MOST_EXTREMES = 100
 
 
-@dataclass(frozen=True)
+@record
 class IdGroup:
     """Each of `keys` is a list of variables, and whether their highest values rank first."""
 

@@ -1,7 +1,7 @@
 """The data sets of the OUTPUT statement of PROC MEANS."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from procreg.procs.descriptive.means.analysis import ClassCells, MeansAnalysis, 
 from procreg.procs.descriptive.means.options import statistic_settings
 from procreg.procs.shared.common import numeric_variables
 from procreg.procs.shared.statistics import STATISTICS
+from procreg.record import record
 from procreg.syntax.options import Setting
 from procreg.syntax.statements import Statement
 from procreg.syntax.variables import plain_names
@@ -23,7 +24,7 @@ _NAME_LENGTH = 32
 Columns = list[tuple[Variable, Any]]
 
 
-@dataclass(frozen=True)
+@record
 class _StatisticRequest:
     statistic: str
     source: Variable

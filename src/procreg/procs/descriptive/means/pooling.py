@@ -1,7 +1,6 @@
 """Data in several chunks, reduced to a few sums for each combination of BY and CLASS values."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,14 @@ from procreg.engine.arrays import Floats, Ints
 from procreg.engine.descriptive.row_groups import RowGroups
 from procreg.engine.descriptive.statistics import Description, Pooled
 from procreg.procs.shared.statistics import Weighting
+from procreg.record import record
 
 # What can be had from such sums. The others need every value.
 _KEYWORDS = "n nmiss sumwgt sum mean std stderr var cv uss css min max range t probt lclm uclm"
 STATISTICS = frozenset(_KEYWORDS.split())
 
 
-@dataclass(frozen=True)
+@record
 class PartialSummaries:
     """One row of `keys` for each part, with its count and each variable's `Description.parts`."""
 
@@ -27,7 +27,7 @@ class PartialSummaries:
     sums: dict[str, Floats]
 
 
-@dataclass(frozen=True)
+@record
 class Pool:
     by: Sequence[Variable]
     classes: Sequence[Variable]

@@ -11,11 +11,12 @@ from procreg.output import cells
 from procreg.output.listing_table import pad
 from procreg.output.tables import Align, Column, Table
 from procreg.procs.shared.facts import Fact, ruled
+from procreg.record import record
 
 _MOST_DECIMALS = 6
 
 
-@dataclass(frozen=True)
+@record
 class OneWayLayout:
     """`classes` index `levels`, in order of appearance. `rows` number the values' observations."""
 

@@ -1,8 +1,7 @@
 """The options and statements of PROC NPAR1WAY, and the names that each kind of score goes by."""
 
-from dataclasses import dataclass
-
 from procreg.procs.shared.common import BY, DATA, FREQ, INPUT_STATEMENTS, VAR
+from procreg.record import record
 from procreg.syntax.datasets import OUTPUT_DATASET
 from procreg.syntax.kinds import ALPHA, Choice, Requests
 from procreg.syntax.options import Option, OptionTable, flags
@@ -10,7 +9,7 @@ from procreg.syntax.statements import StatementSpec
 from procreg.syntax.variables import parse_variables
 
 
-@dataclass(frozen=True)
+@record
 class ScoreNames:
     ods: str  # leads the names of its tables and plot
     test: str

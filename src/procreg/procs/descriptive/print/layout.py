@@ -1,15 +1,16 @@
 """PROC PRINT's monospace layout: folded and vertical heads, gaps and balanced panels."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from procreg.procs.shared.heads import fold
 from procreg.procs.shared.printed_values import FormattedColumn
+from procreg.record import record
 
 _GAPS = (4, 3, 2, 1)
 
 
-@dataclass(frozen=True)
+@record
 class PrintColumn:
     """One column. A `head` of several lines is already split, and is not folded again."""
 
@@ -21,7 +22,7 @@ class PrintColumn:
         return fold(self.head[0], self.cells.width) if len(self.head) == 1 else self.head
 
 
-@dataclass(frozen=True)
+@record
 class PrintSheet:
     """`rules` gives, for a row of sums, the character that rules off its cells."""
 

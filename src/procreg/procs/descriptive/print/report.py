@@ -1,7 +1,7 @@
 """Which rows, columns and sums PROC PRINT lists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from procreg.procs.shared.common import (
 )
 from procreg.procs.shared.groups import Grouping, by_keys, group_rows
 from procreg.procs.shared.printed_values import FormattedColumn, write_column
+from procreg.record import record
 from procreg.syntax.options import OptionTable
 from procreg.syntax.statements import StatementSpec
 from procreg.syntax.variables import VariableList, parse_variables
@@ -30,7 +31,7 @@ SUMBY = StatementSpec("sumby", parse_variables)
 PAGEBY = StatementSpec("pageby", parse_variables)
 
 
-@dataclass(frozen=True)
+@record
 class _Sum:
     """A row of sums over rows `start:stop`, closing the BY variable at `level`; -1: the total."""
 

@@ -1,7 +1,6 @@
 """What one run of tables in PROC TTEST is about, and the samples behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -17,9 +16,10 @@ from procreg.procs.base import Step
 from procreg.procs.descriptive.ttest.options import PAIRED
 from procreg.procs.shared.common import numeric_variables
 from procreg.procs.shared.statistics import analysis_variables
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     """One variable, or a pair. A lognormal one is analysed by its logarithms."""
 
@@ -47,7 +47,7 @@ class Target:
         return columns[0] - columns[1] if self.is_pair else columns[0]
 
 
-@dataclass(frozen=True)
+@record
 class TTestAnalysis:
     """One summary, or one for each of two `levels`. `described` is None for summary input."""
 

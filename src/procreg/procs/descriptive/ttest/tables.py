@@ -1,7 +1,6 @@
 """The tables of PROC TTEST."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from procreg.output.tables import Column, Span, Table
 from procreg.procs.descriptive.ttest.analysis import TTestAnalysis
 from procreg.procs.descriptive.ttest.options import null_value
 from procreg.procs.shared.columns import infinities_marked, level_text, p_column, text_column
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _WIDTH = 8
@@ -25,7 +25,7 @@ _P_HEADS = {"2": "Pr > |t|", "l": "Pr < t", "u": "Pr > t"}
 _VARIANCES = {"": "", "Pooled": "Equal", "Satterthwaite": "Unequal", "Cochran": "Unequal"}
 
 
-@dataclass(frozen=True)
+@record
 class Row:
     level: str
     method: str

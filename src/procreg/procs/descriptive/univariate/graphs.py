@@ -1,7 +1,7 @@
 """Which plots a PROC UNIVARIATE step asks for, and their delivery with the tables of a fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from itertools import product
 
@@ -25,6 +25,7 @@ from procreg.procs.descriptive.univariate.sample import (
     start_page,
 )
 from procreg.procs.shared.common import WEIGHT, numeric_variables
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 # Each statement's ODS name and title.
@@ -37,7 +38,7 @@ _KINDS = {
 _PANELS_IN_A_PLOT = 4
 
 
-@dataclass(frozen=True)
+@record
 class GraphRequest:
     statement: Statement
     variables: Sequence[Variable]

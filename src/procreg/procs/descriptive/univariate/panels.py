@@ -1,7 +1,7 @@
 """What PROC UNIVARIATE's plots show: the layers, axes and insets of each panel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from procreg.procs.descriptive.univariate import curves
 from procreg.procs.descriptive.univariate.plot_options import CURVE_KEYWORDS, InsetEntry
 from procreg.procs.descriptive.univariate.sample import UnivariateSample
 from procreg.procs.shared.statistics import STATISTICS
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 
@@ -52,7 +53,7 @@ _INSET_NAMES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Drawing:
     """One CLASS cell's sample, the bins that all cells share, and its curves with their options."""
 

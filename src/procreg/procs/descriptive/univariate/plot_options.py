@@ -1,10 +1,9 @@
 """The statements of PROC UNIVARIATE that draw: HISTOGRAM, QQPLOT, PROBPLOT, CDFPLOT and INSET."""
 
-from dataclasses import dataclass
-
 from procreg.errors import unsupported
 from procreg.procs.descriptive.univariate.options import KEYWORDS
 from procreg.procs.shared.statistics import STATISTICS, numbers_between
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import FORMAT, NUMBERS, TEXT, Choice, Number, Reader, read_format
 from procreg.syntax.options import Kind, Option, OptionTable, flags, keyword
@@ -55,7 +54,7 @@ _LOOKS = """
 """
 
 
-@dataclass(frozen=True)
+@record
 class InsetEntry:
     """A keyword inside NORMAL(...) and the like is about the plot's curve of that `family`."""
 

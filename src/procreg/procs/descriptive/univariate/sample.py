@@ -1,7 +1,6 @@
 """One variable's values in one BY group and CLASS cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +17,7 @@ from procreg.engine.descriptive.statistics import Description
 from procreg.output.by_values import ByValues
 from procreg.output.delivery import Delivery
 from procreg.procs.shared.statistics import STATISTICS, Weighting, repeated
+from procreg.record import record
 from procreg.syntax.options import Options
 
 # For each keyword, the attribute of a sample that holds its test, and the part of that test.
@@ -45,7 +45,7 @@ def described_statistic(
     return groups.count if statistic == "nobs" else STATISTICS[statistic].compute(described)
 
 
-@dataclass(frozen=True)
+@record
 class ClassCell:
     """The rows that share their CLASS values. Each variable comes with its value and text."""
 

@@ -1,7 +1,7 @@
 """The character plots of the PLOT option: stem and leaf or bars, a box, and normal probability."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from procreg.engine.arrays import Floats
 from procreg.output.plots.distributions import normal_scores
 from procreg.procs.descriptive.univariate.sample import UnivariateSample
+from procreg.record import record
 
 _ROWS = (6, 21)  # the fewest and the most that are aimed at
 _WIDEST_BAR = 48
@@ -16,7 +17,7 @@ _PROBABILITY_WIDTH = 51  # ten columns for each unit of the normal score
 _TICKS = "----+"
 
 
-@dataclass(frozen=True)
+@record
 class _StemScale:
     """Row i holds values from `(first + i) * step`. A step is 2, 5 or 10 leaves of size `leaf`."""
 

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from procreg.output.plots.model import Axis, Values
 from procreg.output.plots.scales import bounds, tick_texts
+from procreg.record import record
 
 _LETTERS = np.array(list(" ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
 _LONGEST_LABEL = 16
 
 
-@dataclass(frozen=True)
+@record
 class Rule:
     """An axis whose ticks stand `gap` characters apart."""
 

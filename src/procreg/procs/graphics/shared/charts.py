@@ -1,7 +1,6 @@
 """What GCHART and CHART share: a variable's midpoints, and the statistic of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from procreg.errors import SasError
 from procreg.output.plots.distributions import Bins
 from procreg.procs.graphics.shared.rows import PlotRows
 from procreg.procs.graphics.shared.values import PLACES, VARIABLE
+from procreg.record import record
 from procreg.syntax.kinds import Choice, Number
 from procreg.syntax.options import Option, Options, flags
 from procreg.syntax.variables import Name
@@ -33,7 +33,7 @@ CHART_OPTIONS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Chart:
     """A bar for each group and midpoint. `heights` has a column for each subgroup."""
 

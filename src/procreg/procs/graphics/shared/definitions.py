@@ -9,6 +9,7 @@ from procreg.output.plots.model import Style
 from procreg.procs.graphics.shared.interpolation import INTERPOLATION
 from procreg.procs.graphics.shared.looks import COLOR, DASH, LENGTH, WORD, marker_style, read_word
 from procreg.procs.graphics.shared.values import PLACES
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Choice, Number, Reader
 from procreg.syntax.options import Option, Options, OptionTable, skip_value
@@ -81,7 +82,7 @@ TABLES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Symbol:
     """How one plot is drawn: `style` is that of its markers."""
 

@@ -1,10 +1,11 @@
 """SAS's words for colours, markers and line patterns. One that we lack leaves the default."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 from procreg.output.plots.model import Dash, Style
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Reader
 from procreg.syntax.options import Kind, Option, OptionTable
@@ -74,7 +75,7 @@ _ATTRIBUTES = OptionTable(
 )
 
 
-@dataclass(frozen=True)
+@record
 class _LookAttributes(Kind):
     description = "(COLOR= SYMBOL= SIZE= THICKNESS= PATTERN= TRANSPARENCY=)"
 

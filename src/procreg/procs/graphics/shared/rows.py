@@ -1,7 +1,7 @@
 """The rows that one picture shows: those of a BY group, read a column at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from procreg.procs.base import Step
 from procreg.procs.shared.common import note_rows_read, numeric_variables, open_input
 from procreg.procs.shared.groups import by_groups
 from procreg.procs.shared.levels import Levels, find_levels
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 from procreg.syntax.variables import Name, Selector
@@ -25,7 +26,7 @@ MOST_GROUPS = 1_000  # as in SAS
 _MOST_REPEATS = 50_000_000
 
 
-@dataclass(frozen=True)
+@record
 class GroupRows:
     """The rows of one level of a group variable."""
 
@@ -36,7 +37,7 @@ class GroupRows:
 WHOLE = GroupRows("", slice(None))
 
 
-@dataclass(frozen=True)
+@record
 class PlotRows:
     dataset: Dataset
     frame: pd.DataFrame

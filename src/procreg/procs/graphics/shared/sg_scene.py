@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from procreg.procs.graphics.shared.looks import restyled
 from procreg.procs.graphics.shared.rows import GroupRows, PlotRows
 from procreg.procs.graphics.shared.rulers import Ruler
 from procreg.procs.graphics.shared.sg_statements import AXIS_OPTIONS, KEYLEGEND
+from procreg.record import record
 from procreg.syntax.options import Options, Setting
 from procreg.syntax.statements import Statement
 from procreg.syntax.variables import Name
@@ -27,7 +28,7 @@ CATEGORY_AXES |= {"vbarparm": "x", "hbarparm": "y"}
 _ORDERS = {"data": "data", "formatted": "formatted", "unformatted": "internal"}
 
 
-@dataclass(frozen=True)
+@record
 class GroupSeries:
     """One group's share of a plot statement."""
 

@@ -1,7 +1,6 @@
 """Two data sets laid side by side: their variables, their rows, and what &SYSINFO says of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
 
@@ -11,6 +10,7 @@ import pandas as pd
 from procreg.data.dataset import Dataset, Variable
 from procreg.procs.management.compare.equality import EqualityRule, ValueComparison, VariablePair
 from procreg.procs.management.compare.pairing import ABSENT, RowPairs
+from procreg.record import record
 
 
 class SysInfo(IntFlag):
@@ -32,7 +32,7 @@ class SysInfo(IntFlag):
     FAILURE = 32768
 
 
-@dataclass(frozen=True)
+@record
 class ComparedData:
     """One side, with the rows of the variables that are needed."""
 
@@ -46,7 +46,7 @@ class ComparedData:
         return int(self.frame.index[place]) + 1
 
 
-@dataclass(frozen=True)
+@record
 class VariableMatch:
     common: Sequence[VariablePair]  # by name
     only_base: Sequence[Variable]
@@ -82,7 +82,7 @@ class VariableMatch:
         return bits
 
 
-@dataclass(frozen=True)
+@record
 class GroupComparison:
     """The rows of one BY group, or all of them."""
 

@@ -1,7 +1,6 @@
 """When two values count as equal, and how the values of two variables differ."""
 
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +8,11 @@ import pandas as pd
 
 from procreg.data.dataset import Variable
 from procreg.data.missing import compare_arrays, plain
+from procreg.record import record
 from procreg.syntax.options import Options
 
 
-@dataclass(frozen=True)
+@record
 class EqualityRule:
     method: str
     criterion: float
@@ -41,7 +41,7 @@ class EqualityRule:
         return np.where(gap == 0, 0, gap / ((np.abs(base) + np.abs(compare)) / 2 + self.delta))
 
 
-@dataclass(frozen=True)
+@record
 class VariablePair:
     base: Variable
     compare: Variable

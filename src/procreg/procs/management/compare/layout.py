@@ -1,16 +1,16 @@
 """COMPARE writes lines of text, not tables. These are its blocks and its ways with numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from procreg.data.formats.numbers import best, fixed
 from procreg.output.delivery import Delivery
 from procreg.output.tables import Text
+from procreg.record import record
 
 MESSAGE_WIDTH = 64  # messages start where a centred line of this width would
 
 
-@dataclass(frozen=True)
+@record
 class TextColumn:
     head: str
     cells: Sequence[str]

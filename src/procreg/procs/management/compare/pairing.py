@@ -1,7 +1,6 @@
 """Which row of the comparison data set goes with which row of the base data set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +8,12 @@ import pandas as pd
 
 from procreg.data.values import order_key
 from procreg.procs.shared.groups import ByKey
+from procreg.record import record
 
 ABSENT = -1
 
 
-@dataclass(frozen=True)
+@record
 class RowPairs:
     """Places in the two frames, in merged order; ABSENT where a row has no partner."""
 

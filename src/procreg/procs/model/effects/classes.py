@@ -1,7 +1,6 @@
 """The CLASS statement, and the levels that its variables take in the data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from procreg.procs.base import Step
 from procreg.procs.model.effects.codings import CODINGS, Coding, coding
 from procreg.procs.shared.columns import shortened
 from procreg.procs.shared.levels import ORDER, Levels, cross_codes, find_levels, level_texts
+from procreg.record import record
 from procreg.syntax.effects import parse_class
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Reader
@@ -64,7 +64,7 @@ CLASS = class_statement(
 )
 
 
-@dataclass(frozen=True)
+@record
 class ClassVariable:
     """A variable of the CLASS statement, with the options that apply to it."""
 
@@ -83,7 +83,7 @@ class ClassVariable:
         return self.variable.name
 
 
-@dataclass(frozen=True)
+@record
 class Factor:
     """A CLASS variable with its levels: their `texts`, and the lowest raw value of each."""
 
@@ -113,7 +113,7 @@ class Factor:
         return np.array([places.get(text, -1) for text in texts], np.intp)[seen]
 
 
-@dataclass(frozen=True)
+@record
 class Classification:
     """The factors by name, in CLASS order, and the combinations of their levels that occur."""
 

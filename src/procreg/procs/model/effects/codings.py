@@ -1,11 +1,11 @@
 """PARAM=: the design columns that stand for a CLASS variable's levels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from procreg.procs.shared.levels import Levels
+from procreg.record import record
 from procreg.syntax.kinds import Choice
 
 CODINGS = Choice(
@@ -27,7 +27,7 @@ _PREFIXES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Coding:
     """`matrix` is levels by columns; None stands for one indicator for each level."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise, product, starmap
 from typing import NamedTuple
@@ -14,13 +14,14 @@ from procreg.engine.smoothing.splines import SplineBasis
 from procreg.errors import SasError
 from procreg.procs.model.effects.classes import Classification, Factor
 from procreg.procs.model.effects.terms import Effect, effect_variables
+from procreg.record import record
 
 MOST_PARAMETERS = 10_000
 _SLICE_CELLS = 1 << 22
 _NO_CELLS = np.zeros((1, 0), np.intp)
 
 
-@dataclass(frozen=True)
+@record
 class Parameter:
     effect: Effect
     levels: tuple[str, ...] = ()  # one for each of `effect.classes`
@@ -40,7 +41,7 @@ class Parameter:
         return " ".join((self.effect.name, *self.qualifiers))
 
 
-@dataclass(frozen=True)
+@record
 class DesignTerm:
     """An effect's columns. Row j of `cells` gives column j's place in each of `effect.classes`:
     a level, or for a crossed variable with a coding matrix, a column of that. If the effect has
@@ -59,7 +60,7 @@ class DesignTerm:
         return DesignTerm(self.effect, self.cells[keep], pieces)
 
 
-@dataclass(frozen=True)
+@record
 class Spline:
     """The bases of some variables, side by side."""
 
@@ -86,7 +87,7 @@ class Scaling(NamedTuple):
     scale: float
 
 
-@dataclass(frozen=True)
+@record
 class Design:
     """Call it on a chunk that holds `inputs` for a matrix of rows by parameters. It pickles.
 

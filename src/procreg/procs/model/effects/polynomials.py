@@ -17,10 +17,11 @@ from procreg.procs.model.effects.classes import NoRowsError
 from procreg.procs.model.effects.design import MOST_PARAMETERS, Scaling
 from procreg.procs.model.effects.statement import definitions
 from procreg.procs.model.effects.terms import Effect
+from procreg.record import record
 from procreg.syntax.options import Options
 
 
-@dataclass(frozen=True)
+@record
 class ScalingRequest:
     source: str
     method: str

@@ -21,10 +21,11 @@ from procreg.procs.model.effects.statement import definitions
 from procreg.procs.model.effects.terms import Effect
 from procreg.procs.shared.columns import count_column, statistic_column, text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.options import Options
 
 
-@dataclass(frozen=True)
+@record
 class SplineRequest:
     sources: Sequence[str]
     options: Options

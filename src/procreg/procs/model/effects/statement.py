@@ -1,11 +1,10 @@
 """The EFFECT statement, which constructs polynomials and splines."""
 
-from dataclasses import dataclass
-
 from procreg.data.dataset import Dataset, Variable
 from procreg.errors import SasError
 from procreg.procs.base import Step
 from procreg.procs.shared.common import numeric_variables
+from procreg.record import record
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import NUMBERS, TEXT, Choice, Number, Requests
 from procreg.syntax.options import Option, Options, OptionTable, flag_with, flags
@@ -50,7 +49,7 @@ _OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class EffectDefinition:
     name: str
     kind: str  # "polynomial" or "spline"

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 from procreg import limits
 from procreg.data.dataset import Dataset, Variable
 from procreg.datastep.variable_lists import resolve
 from procreg.errors import SasError
+from procreg.record import record
 from procreg.syntax.effects import BarredEffects, Crossing, Effects
 from procreg.syntax.variables import Name
 
 
-@dataclass(frozen=True)
+@record
 class Effect:
     """Names are the variables' spellings, and CLASS variables are in CLASS order."""
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -22,12 +22,13 @@ from procreg.procs.model.effects.design import Design, Parameter
 from procreg.procs.model.fitted import Equations, FittedModel
 from procreg.procs.model.generalized.responses import ResponseLevels
 from procreg.procs.model.rows import ModelRows, RowPiece
+from procreg.record import record
 
 _LONGEST_NAME = 32
 _EQUATIONS: dict[type, Equations] = {Cumulative: "cumulative", GeneralizedLogit: "generalized"}
 
 
-@dataclass(frozen=True)
+@record
 class ParameterName:
     parameter: Parameter
     response: str = ""  # the level of its linear predictor, unless it is common to them all

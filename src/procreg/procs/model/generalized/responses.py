@@ -1,7 +1,7 @@
 """The response of a generalized linear model: its options, and the order of its levels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from procreg.data.dataset import Dataset, Variable
@@ -13,6 +13,7 @@ from procreg.procs.model.layout import ResponseCheck
 from procreg.procs.model.spec import ModelSpec, resolve_spec
 from procreg.procs.shared.common import numeric_variables
 from procreg.procs.shared.levels import ORDER
+from procreg.record import record
 from procreg.syntax.options import Option, OptionTable, flags
 from procreg.syntax.responses import ResponseFormula, parse_response_formula
 from procreg.syntax.statements import Body, Statement, StatementSpec
@@ -99,7 +100,7 @@ def _numeric(name: Name, dataset: Dataset) -> Variable:
     return numeric_variables((name,), dataset)[0]
 
 
-@dataclass(frozen=True)
+@record
 class ResponseLevels:
     """`texts` are in the order of the Ordered Values, and `modeled` in the engine's: a binary
     response's event is first, and a reference level is last.

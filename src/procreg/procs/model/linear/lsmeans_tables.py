@@ -1,7 +1,6 @@
 """The LSMEANS statement as PLM, LOGISTIC and GENMOD have it, on any fitted model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -32,6 +31,7 @@ from procreg.procs.shared.columns import (
     text_column,
 )
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.effects import Effects, parse_effects
 from procreg.syntax.kinds import ALPHA, Number
 from procreg.syntax.options import Option, flags
@@ -103,7 +103,7 @@ def _adjusted_limits(lower: Floats, upper: Floats) -> list[Column]:
     return [_number("AdjLower", "Adj\nLower", lower), _number("AdjUpper", "Adj\nUpper", upper)]
 
 
-@dataclass(frozen=True)
+@record
 class LsmeansReport:
     inference: LinearInference
     means: LeastSquaresMeans

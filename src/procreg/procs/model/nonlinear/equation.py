@@ -1,7 +1,7 @@
 """One equation of a model's program, evaluated with its derivatives on the rows of a data set."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,11 +24,12 @@ from procreg.procs.model.effects.classes import NoRowsError
 from procreg.procs.model.nonlinear.derivatives import DifferentiatedProgram, slots_read
 from procreg.procs.model.nonlinear.program import ModelProgram, ProgramRun
 from procreg.procs.model.rows import ModelRows
+from procreg.record import record
 
 _GRID_PASS, _FINAL_PASS = -1.0, np.nan  # the values of _ITER_
 
 
-@dataclass(frozen=True)
+@record
 class Equation:
     """The variables of a program, by their part in a fit.
 

@@ -1,7 +1,7 @@
 """The fit of an equation in one BY group, and the model that predicts from it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -24,6 +24,7 @@ from procreg.procs.model.nonlinear.equation import Equation, EquationRows, Equat
 from procreg.procs.model.results import ModelResult
 from procreg.procs.model.rows import ModelRows, RowPiece
 from procreg.procs.model.spec import ModelSpec
+from procreg.record import record
 from procreg.syntax.model_programs import Bound, parse_bounds
 from procreg.syntax.statements import StatementSpec
 
@@ -71,7 +72,7 @@ class WrittenBounds:
         return (" < " if bound.is_strict else " <= ").join(sides if bound.is_upper else sides[::-1])
 
 
-@dataclass(frozen=True)
+@record
 class GroupFit:
     rows: ModelRows
     data: EquationRows
@@ -252,7 +253,7 @@ def publish(groups: ModelGroups, fits: Mapping[int, GroupFit], alpha: float) -> 
     result.publish()
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class NonlinearModel(FittedModel):
     """It predicts by running the program, and has no design."""
 

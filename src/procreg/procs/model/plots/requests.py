@@ -1,14 +1,14 @@
 """The rules of PLOTS(globals)=(requests), which are the same in every procedure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from procreg.output.delivery import Delivery
+from procreg.record import record
 from procreg.syntax.options import Options, Setting
 
 
-@dataclass(frozen=True)
+@record
 class PlotRequests:
     """A default plot is drawn unless ONLY or NONE is given. Any other needs its request, or ALL."""
 

@@ -1,7 +1,6 @@
 """The diagnostics panel of a fit to rows in time order, as PROC AUTOREG and PROC MODEL draw it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +13,7 @@ from procreg.output.delivery import Delivery
 from procreg.output.plots import distributions
 from procreg.output.plots.model import Axis, Bars, Line, Needles, Panel, Plot, Points, Reference
 from procreg.procs.model.plots.requests import PlotRequests
+from procreg.record import record
 from procreg.syntax.kinds import Requests
 from procreg.syntax.options import Option, Options, OptionTable, flags
 
@@ -45,7 +45,7 @@ SERIES_PLOTS = Option(
 )
 
 
-@dataclass(frozen=True)
+@record
 class SeriesView:
     """Of the rows that were used. `cookd` is None where the errors are not independent."""
 

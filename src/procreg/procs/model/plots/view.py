@@ -1,7 +1,7 @@
 """A fit's rows as its graphs need them. It serves any linear model, not only PROC REG's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from procreg.engine.least_squares.criteria import Criteria
 from procreg.engine.least_squares.fit import LeastSquaresFit
 from procreg.engine.least_squares.rows import row_statistics
 from procreg.output.plots.model import Inset
+from procreg.record import record
 
 DEFAULT_STATISTICS = ("nobs", "nparm", "edf", "mse", "rsquare", "adjrsq")
 # What an inset can show: the keyword of STATS=, its label, and its property of Criteria or Fit.
@@ -35,7 +36,7 @@ def number_text(value: float) -> str:
     return best(value, 12 if value % 1 == 0 else 6 + (value < 0))
 
 
-@dataclass(frozen=True)
+@record
 class FitView:
     """`block` has all the rows that were read; the graphs show those that the fit used.
 

@@ -1,7 +1,7 @@
 """Which ODS graphs a model gets. Imported only by a step that may draw."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 from procreg.data.dataset import Variable
@@ -12,12 +12,13 @@ from procreg.procs.model.plots.requests import PlotRequests
 from procreg.procs.model.plots.view import DEFAULT_STATISTICS, INSET_STATISTICS, FitView
 from procreg.procs.reg.analysis import ResponseFit
 from procreg.procs.reg.plots import selection
+from procreg.record import record
 
 _MOST_CHART_ROWS = 100
 _HEAT_MAPS = ("ResidualPlot", "FitPlot")
 
 
-@dataclass(frozen=True)
+@record
 class Graph:
     name: str
     requested: bool  # by the program; otherwise it is drawn only where graphics are on

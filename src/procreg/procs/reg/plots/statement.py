@@ -1,7 +1,6 @@
 """The PLOT statement: scatter plots of variables, row statistics and model criteria."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +32,7 @@ from procreg.procs.reg.report.common import start_page
 from procreg.procs.reg.reweight import statistic_named
 from procreg.procs.shared.columns import level_text, shortened
 from procreg.procs.shared.common import numeric_variables
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.regression_plots import PlotPair
 from procreg.syntax.statements import Statement
@@ -75,7 +75,7 @@ def check_plot(statement: Statement, analysis: RegressionAnalysis) -> None:
             raise SasError(message, pair.y.position)
 
 
-@dataclass(frozen=True)
+@record
 class _Series:
     label: str
     values: np.ndarray

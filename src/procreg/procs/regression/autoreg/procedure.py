@@ -1,7 +1,6 @@
 """PROC AUTOREG: regression with autoregressive errors."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -28,12 +27,13 @@ from procreg.procs.regression.autoreg.options import (
 )
 from procreg.procs.regression.autoreg.report import show_analysis
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.effects import LinearFormula
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 
 
-@dataclass(frozen=True)
+@record
 class _FittedStatement:
     """A MODEL statement's fits, by BY group."""
 

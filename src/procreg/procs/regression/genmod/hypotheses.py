@@ -1,7 +1,7 @@
 """TYPE1 and TYPE3, and the CONTRAST and ESTIMATE statements."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 
@@ -34,11 +34,12 @@ from procreg.procs.shared.columns import (
     text_column,
 )
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.effects import LinearFunctions
 from procreg.syntax.statements import Statement
 
 
-@dataclass(frozen=True)
+@record
 class WrittenFunctions:
     statement: Statement[LinearFunctions]
     functions: Floats

@@ -1,7 +1,7 @@
 """What a PROC GENMOD step asks for, checked against its data set."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from procreg.procs.model.generalized.subpopulations import aggregate_variables
 from procreg.procs.model.spec import ModelSpec
 from procreg.procs.regression.genmod.options import CONVERGE, MODEL
 from procreg.procs.shared.common import open_input
+from procreg.record import record
 from procreg.syntax.options import Options
 
 # An estimate that diverges never stops changing. SAS then ends the fit, and calls it converged,
@@ -76,7 +77,7 @@ def _is_possible(
     return against_zero(chunk[name].to_numpy(), 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class GenmodRequest:
     step: Step
     model: ModelStatement

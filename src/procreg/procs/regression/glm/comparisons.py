@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from procreg.procs.model.linear.lsmeans import control_level
 from procreg.procs.regression.glm.lines import lines_table
 from procreg.procs.regression.glm.model import Response
 from procreg.procs.shared.columns import count_column, level_text, text_column
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 _EACH = "comparisonwise error rate, not the experimentwise error rate"
@@ -28,7 +28,7 @@ _COMPLETE = f"{_ALL} under the complete null hypothesis but not under partial nu
 _CONTROL = "experimentwise error for comparisons of all treatments against a control"
 
 
-@dataclass(frozen=True)
+@record
 class ComparisonMethod:
     """The notes say what the test controls: above its lines, and above its limits."""
 

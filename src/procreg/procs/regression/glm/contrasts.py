@@ -1,7 +1,7 @@
 """TEST, CONTRAST and ESTIMATE."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,12 +23,13 @@ from procreg.procs.model.linear.functions import coefficients_table, written_fun
 from procreg.procs.regression.glm.effect_sizes import with_effect_sizes
 from procreg.procs.regression.glm.model import LinearAnalysis, Response, VarianceSource
 from procreg.procs.regression.glm.summary import sources_table
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 STATEMENTS = ("test", "contrast", "estimate")
 
 
-@dataclass(frozen=True)
+@record
 class WrittenFunction:
     statement: Statement
     rows: np.ndarray

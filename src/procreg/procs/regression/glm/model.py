@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ from procreg.procs.model.spec import resolve_spec
 from procreg.procs.regression.glm.absorption import Absorption
 from procreg.procs.regression.glm.options import ABSORB, MANOVA, MODEL_OPTIONS, REPEATED
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.effects import Effects
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
@@ -94,7 +95,7 @@ class LinearModel:
         return [rows.under(replace(self.spec, responses=responses)) for responses in sets.values()]
 
 
-@dataclass(frozen=True)
+@record
 class VarianceSource:
     """A line of an analysis of variance."""
 

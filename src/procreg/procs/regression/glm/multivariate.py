@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -27,12 +27,13 @@ from procreg.procs.model.linear.multivariate_tables import multivariate_table
 from procreg.procs.regression.glm.contrasts import WrittenFunction
 from procreg.procs.regression.glm.model import TYPE_NAMES, LinearAnalysis
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 ERROR = "E = Error SSCP Matrix"
 
 
-@dataclass(frozen=True)
+@record
 class Hypothesis:
     """`kind` names its sums of squares: "Type III", or "Contrast"."""
 

@@ -1,7 +1,7 @@
 """The REPEATED statement: the dependent variables as levels of factors within each subject."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import prod
@@ -20,6 +20,7 @@ from procreg.procs.regression.glm.model import LinearAnalysis
 from procreg.procs.regression.glm.multivariate import Hypothesis, Variates
 from procreg.procs.shared.columns import count_column, fixed_column, p_column, text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.measures import WithinFactor
 from procreg.syntax.statements import Statement
 
@@ -35,7 +36,7 @@ _MEANINGS = {
 _EPSILONS = {"hf": ("H - F", "Huynh-Feldt"), "hfl": ("H-F-L", "Huynh-Feldt-Lecoutre")}
 
 
-@dataclass(frozen=True)
+@record
 class _Within:
     """An effect within subjects. `orthonormal` spans the same space as `variates`."""
 

@@ -1,7 +1,7 @@
 """MODELAVERAGE: the selection is repeated on resampled rows, and its estimates are averaged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from procreg.procs.model.rows import ModelRows
 from procreg.procs.regression.glmselect.model import SelectionModel
 from procreg.procs.regression.glmselect.options import MODELAVERAGE
 from procreg.procs.regression.glmselect.selection import EffectSelection
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _USUAL_PERCENT = {"urs": 100.0, "srs": 75.0}
@@ -45,7 +46,7 @@ def check_averaging(model: SelectionModel, context: Context) -> None:
         context.log.note("With MODELAVERAGE there is no single path of selection to plot.")
 
 
-@dataclass(frozen=True)
+@record
 class SampleFits:
     """A row for each sample."""
 

@@ -1,7 +1,7 @@
 """PROC GLMSELECT's graphs: criteria, coefficients and errors by step, and a step's candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from procreg.output.plots.model import Axis, Layer, Line, Panel, Plot, Points, R
 from procreg.procs.regression.glmselect.path_tables import best_candidates, moved_names
 from procreg.procs.regression.glmselect.selection import EffectSelection
 from procreg.procs.regression.glmselect.spellings import SPELLINGS, STATISTICS
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _MOST_NAMED_STEPS = 25
@@ -20,7 +21,7 @@ _ROLES = {"ase": "Training", "validate": "Validation", "test": "Test"}
 _STAR = Style(group=1, marker="*", size=13, filled=True)
 
 
-@dataclass(frozen=True)
+@record
 class SelectionGraphs:
     selection: EffectSelection
     settings: Options

@@ -1,7 +1,7 @@
 """A step's model resolved against its data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
@@ -13,11 +13,12 @@ from procreg.procs.regression.glmselect.options import MODELAVERAGE
 from procreg.procs.regression.glmselect.request import Request
 from procreg.procs.regression.glmselect.rows import Split, read_split
 from procreg.procs.shared.common import numeric_variables
+from procreg.record import record
 
 _HELD_OUT = {"validate": "valdata", "test": "testdata"}
 
 
-@dataclass(frozen=True)
+@record
 class SelectionModel:
     step: Step
     request: Request

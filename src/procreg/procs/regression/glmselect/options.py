@@ -1,9 +1,9 @@
 """The option tables of PROC GLMSELECT."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from procreg.procs.shared.common import DATA
+from procreg.record import record
 from procreg.syntax.datasets import INPUT_DATASET, OUTPUT_DATASET
 from procreg.syntax.effects import parse_linear_model
 from procreg.syntax.items import Cursor
@@ -44,7 +44,7 @@ class MethodRequest(Choice):
         return method, SUBOPTIONS.read(cursor.group(), "SELECTION=")
 
 
-@dataclass(frozen=True)
+@record
 class Folding:
     method: str = "random"
     count: int = 5

@@ -1,7 +1,7 @@
 """Which of its graphs a selection gets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from procreg.procs.model.plots.requests import PlotRequests
 from procreg.procs.regression.glmselect.options import PLOT_SETTINGS
 from procreg.procs.regression.glmselect.selection import EffectSelection
 from procreg.procs.regression.glmselect.spellings import STATISTICS
+from procreg.record import record
 from procreg.syntax.options import Options
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _BY_DEFAULT = ("coefficients", "criteria")
 _ALWAYS = {"adjrsq", "aic", "aicc", "sbc"}
 
 
-@dataclass(frozen=True)
+@record
 class SelectionPlots:
     """Which graphs PLOTS= asks for. Their module is loaded only if one is drawn."""
 

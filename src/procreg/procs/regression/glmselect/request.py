@@ -1,7 +1,5 @@
 """What the MODEL statement asks for, checked as far as that needs no data."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from procreg.engine.selection.path import SHRINKING, Rules
@@ -9,6 +7,7 @@ from procreg.errors import SasError
 from procreg.log import Log
 from procreg.procs.base import Step
 from procreg.procs.regression.glmselect.options import MODEL, SUBOPTIONS
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 
@@ -26,7 +25,7 @@ _LEAST_RIDGE_SHARE = 1e-8
 _NEED_LEAST_SQUARES = {"press", "fvalue", "sl"}
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     statement: Statement
     rules: Rules

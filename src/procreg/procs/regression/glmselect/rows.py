@@ -1,7 +1,6 @@
 """The role of each row in a selection, and its fold in cross validation."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,13 +21,14 @@ from procreg.procs.model.rows import ModelRows, RowPiece
 from procreg.procs.regression.glmselect.options import PARTITION, Folding
 from procreg.procs.regression.glmselect.request import Request
 from procreg.procs.shared.levels import find_levels
+from procreg.record import record
 
 ROLES = ("train", "validate", "test")
 TRAIN, UNUSED = 0, -1
 _ROLE_TEXTS = {"TRAIN": 0, "VALIDATE": 1, "VALIDATION": 1, "TEST": 2, "TESTING": 2}
 
 
-@dataclass(frozen=True)
+@record
 class Split:
     """How rows get their roles, by a `variable` or at random, and how training rows are folded."""
 

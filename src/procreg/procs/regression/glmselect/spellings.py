@@ -1,9 +1,9 @@
 """SAS's words for each statistic and method, which differ from table to table."""
 
-from dataclasses import dataclass
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class StatisticSpelling:
     column: str  # in ODS OUTPUT
     head: str  # in the summary

@@ -1,7 +1,7 @@
 """The LOESS fits of one BY group: for each response, one for each smoothing parameter."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -17,13 +17,14 @@ from procreg.engine.smoothing.surface import LoessProblem, LoessSurface
 from procreg.errors import SasError
 from procreg.procs.model.fitted import FittedModel
 from procreg.procs.model.rows import ModelRows
+from procreg.record import record
 from procreg.syntax.options import Options
 
 MOST_BLENDED_REGRESSORS = 8
 INFERENCE = frozenset({"std", "stdp", "t", "lclm", "uclm"})
 
 
-@dataclass(frozen=True)
+@record
 class RegressorScaling:
     """SCALE=SD leaves out the share `trimmed` of each regressor's values at each end."""
 
@@ -45,7 +46,7 @@ class RegressorScaling:
         return (x - self.centre) / self.spread
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class LoessModel(FittedModel):
     """It has no parameters, and predicts from its surface."""
 
@@ -80,7 +81,7 @@ class LoessModel(FittedModel):
         return {statistic: computed[statistic] for statistic in statistics}
 
 
-@dataclass(frozen=True)
+@record
 class ResponseFits:
     """After a `search`, `models` has the selected fit alone, unless STEPS keeps the others."""
 

@@ -1,7 +1,7 @@
 """The tables of one fitted model: the final one, a step of a selection, or a ROC statement's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,7 @@ from procreg.procs.regression.logistic.odds_ratios import default_ratios
 from procreg.procs.regression.logistic.ratio_tables import ratios_table
 from procreg.procs.shared.columns import count_column, fixed_column, p_column, text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 
 _BINNED_WIDTH = 0.002  # of the predictions, in the concordance of more than two levels
 _FACTORS = {"deviance": "Deviance / DF", "pearson": "Pearson Chi-Square / DF"}
@@ -53,7 +54,7 @@ def _pairs_table(name: str, title: str, *halves: Sequence[tuple[str, str, float]
     return Table(name, columns, title)
 
 
-@dataclass(frozen=True)
+@record
 class FitReport:
     output: Delivery
     analysis: LogisticAnalysis

@@ -1,7 +1,6 @@
 """The CONTRAST and TEST statements."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -31,13 +30,14 @@ from procreg.procs.regression.logistic.analysis import LogisticAnalysis
 from procreg.procs.regression.logistic.options import CONTRAST, TEST
 from procreg.procs.shared.columns import count_column, fixed_column, p_column, text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 
 _SCALES = {"both": ("PARM", "EXP"), "all": ("PARM", "EXP", "PROB")}
 
 
-@dataclass(frozen=True)
+@record
 class WrittenTest:
     """That linear functions of the final model's parameters have these values."""
 

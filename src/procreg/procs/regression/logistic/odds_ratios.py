@@ -1,7 +1,7 @@
 """Odds ratios: those of the main effects, and those that UNITS and ODDSRATIO statements ask for."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
@@ -30,12 +30,13 @@ from procreg.procs.model.held_values import (
 )
 from procreg.procs.regression.logistic.analysis import LogisticAnalysis
 from procreg.procs.regression.logistic.statements import UNITS, RatioVariable, Unit
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 _COMPARED_CODINGS = ("effect", "glm", "reference")
 
 
-@dataclass(frozen=True)
+@record
 class LogOddsRatio:
     """A log odds ratio."""
 
@@ -45,7 +46,7 @@ class LogOddsRatio:
     unit: float = 1.0
 
 
-@dataclass(frozen=True)
+@record
 class OddsRatios:
     comparisons: Sequence[LogOddsRatio]
     estimate: Floats

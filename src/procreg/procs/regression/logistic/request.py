@@ -1,6 +1,5 @@
 """What a PROC LOGISTIC step asks for, checked against its data set."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from procreg.context import Context
@@ -15,6 +14,7 @@ from procreg.procs.model.spec import ModelSpec
 from procreg.procs.regression.logistic.options import MODEL
 from procreg.procs.regression.logistic.statements import ROC
 from procreg.procs.shared.common import numeric_variables, open_input
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _CRITERIA = {
@@ -52,7 +52,7 @@ def check_model(step: Step) -> ModelStatement:
     return model
 
 
-@dataclass(frozen=True)
+@record
 class LogisticRequest:
     step: Step
     model: ModelStatement

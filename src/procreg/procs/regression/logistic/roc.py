@@ -1,7 +1,7 @@
 """ROC curves: those of the model and of ROC statements, their areas, and ROCCONTRAST."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -34,6 +34,7 @@ from procreg.procs.regression.logistic.statements import (
 )
 from procreg.procs.shared.columns import fixed_column, level_text, p_column, text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 _POINT_LABELS = {
@@ -64,14 +65,14 @@ def roc_points(ranked: Ranked) -> Dataset:
     return Dataset.from_columns(zip(variables, values, strict=True))
 
 
-@dataclass(frozen=True)
+@record
 class RocModel:
     label: str
     fitted: LevelFit | None = None
     predicted: str = ""  # the variable that holds the predictions, if no model is fitted
 
 
-@dataclass(frozen=True)
+@record
 class AreaContrast:
     label: str
     rows: Floats

@@ -1,9 +1,8 @@
 """The statements of PROC LOGISTIC that have a syntax of their own: ODDSRATIO, UNITS and ROC."""
 
-from dataclasses import dataclass
-
 from procreg.procs.model.held_values import AT
 from procreg.procs.regression.logistic.options import LIMITS, POSITIVE
+from procreg.record import record
 from procreg.syntax.effects import Effects, parse_effects
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import (
@@ -17,7 +16,7 @@ from procreg.syntax.statements import StatementSpec
 from procreg.syntax.variables import Name, VariableList, parse_variables, read_name
 
 
-@dataclass(frozen=True)
+@record
 class Labelled:
     label: str
     rest: Fragment
@@ -29,7 +28,7 @@ def _labelled(fragment: Fragment) -> Labelled:
     return Labelled(label, cursor.rest())
 
 
-@dataclass(frozen=True)
+@record
 class RatioVariable:
     label: str
     variable: Name
@@ -56,13 +55,13 @@ ODDSRATIO = StatementSpec(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Unit:
     size: float
     in_deviations: bool = False  # a multiple of the variable's standard deviation
 
 
-@dataclass(frozen=True)
+@record
 class UnitList:
     variables: VariableList
     units: list[Unit]
@@ -99,7 +98,7 @@ UNITS = StatementSpec(
 )
 
 
-@dataclass(frozen=True)
+@record
 class RocSpecification:
     label: str
     effects: Effects = ()
@@ -120,7 +119,7 @@ def _parse_roc(fragment: Fragment) -> RocSpecification:
 ROC = StatementSpec("roc", _parse_roc, OptionTable(*flags("nooffset"), unsupported="link"))
 
 
-@dataclass(frozen=True)
+@record
 class RocComparison:
     """Against a reference curve (None for the first), of neighbours, or by written rows."""
 

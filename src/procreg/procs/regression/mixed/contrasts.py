@@ -1,6 +1,5 @@
 """The ESTIMATE and CONTRAST statements."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -25,10 +24,11 @@ from procreg.procs.regression.mixed.solutions import coefficients_table, wants_l
 from procreg.procs.regression.mixed.statements import Coefficients, MixedLinearFunctions
 from procreg.procs.shared.columns import text_column
 from procreg.procs.shared.emitting import emit
+from procreg.record import record
 from procreg.syntax.statements import Statement
 
 
-@dataclass(frozen=True)
+@record
 class WrittenContrast:
     statement: Statement[MixedLinearFunctions]
     fixed: Floats

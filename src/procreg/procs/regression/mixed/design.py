@@ -1,6 +1,5 @@
 """One BY group's rows, subjects and random effects, as the engine takes them."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from procreg.procs.model.effects.terms import INTERCEPT, Effect
 from procreg.procs.model.rows import ModelRows
 from procreg.procs.regression.mixed.request import CovarianceRequest, MixedRequest
 from procreg.procs.shared.levels import cross_codes, find_levels
+from procreg.record import record
 
 MOST_RANDOM_EFFECTS = 10_000_000
 
@@ -37,7 +37,7 @@ class ParameterLabel(NamedTuple):
     group: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class RandomColumns:
     """A RANDOM statement's columns of Z. A unit is a subject within a group."""
 

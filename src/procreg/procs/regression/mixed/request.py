@@ -1,7 +1,6 @@
 """What a PROC MIXED step asks for, checked against its data set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -17,6 +16,7 @@ from procreg.procs.model.spec import ModelSpec, resolve_spec
 from procreg.procs.regression.mixed.options import MODEL, PARMS, RANDOM, REPEATED
 from procreg.procs.regression.mixed.statements import CovarianceType
 from procreg.procs.shared.common import numeric_variables, open_input
+from procreg.record import record
 from procreg.syntax.effects import Effects, LinearFormula
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
@@ -35,7 +35,7 @@ def mixed_effects(written: Effects, dataset: Dataset, classes: Sequence[str]) ->
     return list(dict.fromkeys(effect for some in effects for effect in some))
 
 
-@dataclass(frozen=True)
+@record
 class CovarianceRequest:
     """A RANDOM or REPEATED statement."""
 
@@ -114,7 +114,7 @@ def _check_components_only(step: Step, method: str) -> None:
         raise unsupported(f"The PARMS statement with METHOD={method.upper()}", parms.position)
 
 
-@dataclass(frozen=True)
+@record
 class MixedRequest:
     step: Step
     context: Context

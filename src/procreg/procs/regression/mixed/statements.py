@@ -1,11 +1,11 @@
 """What only MIXED writes: a TYPE= value, the body of PARMS, and functions with a random part."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from procreg.errors import SasError, unsupported
+from procreg.record import record
 from procreg.syntax.effects import Effects, LinearFunctions, read_coefficients
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import Choice, Number, read_numbers
@@ -100,7 +100,7 @@ def read_bounds(cursor: Cursor) -> list[float]:
 Coefficients = tuple[tuple[Effects, tuple[float, ...]], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class MixedLinearFunctions(LinearFunctions):
     """`random` has, for each row, what stands after its bar."""
 

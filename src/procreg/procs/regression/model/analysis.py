@@ -1,6 +1,6 @@
 """A FIT of PROC MODEL in one BY group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,10 @@ from procreg.procs.model.plots.series import SeriesView
 from procreg.procs.model.rows import ModelRows
 from procreg.procs.regression.model.options import iteration_rules
 from procreg.procs.regression.model.request import FitRequest
+from procreg.record import record
 
 
-@dataclass(frozen=True)
+@record
 class FitAnalysis:
     request: FitRequest
     group: GroupFit

@@ -1,7 +1,7 @@
 """From the statements of PROC MODEL to the equation of one FIT."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from procreg.context import Context
@@ -15,6 +15,7 @@ from procreg.procs.model.nonlinear.lags import rewritten
 from procreg.procs.model.nonlinear.program import ModelProgram, assigned_names, check_program
 from procreg.procs.regression.model.options import CONTROL, FIT, MODEL_VARIABLES, PARMS, FitTargets
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.datastep import nodes
 from procreg.syntax.expressions import walk
 from procreg.syntax.model_programs import StartingValues, parse_program
@@ -55,7 +56,7 @@ def _key(slot: Slot) -> str:
     return slot.name.upper()
 
 
-@dataclass(frozen=True)
+@record
 class FitRequest:
     """`values` has every parameter, estimated here or not; `shown` names those given a value."""
 

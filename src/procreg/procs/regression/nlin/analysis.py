@@ -1,6 +1,5 @@
 """PROC NLIN in one BY group: the search of the grid, the fit, and what the log says of it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from procreg.procs.model.nonlinear.fitting import GroupFit
 from procreg.procs.model.rows import ModelRows
 from procreg.procs.regression.nlin.options import iteration_rules
 from procreg.procs.regression.nlin.request import NlinRequest
+from procreg.record import record
 from procreg.syntax.options import Options
 
 SINGULAR_NOTE = "The (approximate) Hessian is singular."
@@ -30,7 +30,7 @@ class GridSearch(NamedTuple):
     objectives: Floats
 
 
-@dataclass(frozen=True)
+@record
 class NlinAnalysis:
     group: GroupFit
     grid: GridSearch | None

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,13 +17,14 @@ from procreg.procs.model.nonlinear.fitting import BOUNDS, WrittenBounds
 from procreg.procs.model.nonlinear.program import ModelProgram, assigned_names, check_program
 from procreg.procs.regression.nlin.options import CONTROL, MODEL, PARMS
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.datastep import nodes
 from procreg.syntax.model_programs import StartingValues, parse_program
 from procreg.syntax.statements import PROGRAMMING
 from procreg.syntax.variables import Name, plain_names
 
 
-@dataclass(frozen=True)
+@record
 class WrittenModel:
     """What can be known without the data."""
 
@@ -88,7 +88,7 @@ def _response(body: nodes.Body, step: Step) -> Name:
     return Name(models[0].text.partition(".")[2], models[0].position)
 
 
-@dataclass(frozen=True)
+@record
 class NlinRequest:
     written: WrittenModel
     dataset: Dataset

@@ -1,7 +1,7 @@
 """One BY group's robust fit, its outliers and leverage points, and its tests."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,11 +22,12 @@ from procreg.errors import unsupported
 from procreg.procs.model.fitted import FittedModel
 from procreg.procs.model.rows import ModelRows, RowPiece
 from procreg.procs.regression.robustreg.methods import RobustMethod, TrimmedFit, subset_size
+from procreg.record import record
 from procreg.syntax.effects import Effects
 from procreg.syntax.statements import Statement
 
 
-@dataclass(frozen=True)
+@record
 class RobustEstimates:
     """Arrays run over all the design's parameters. One that is not `free` is 0."""
 
@@ -36,7 +37,7 @@ class RobustEstimates:
     scale: float
 
 
-@dataclass(frozen=True)
+@record
 class RobustTest:
     label: str
     reduced: RobustEstimates

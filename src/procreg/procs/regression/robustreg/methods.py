@@ -1,6 +1,5 @@
 """METHOD= and its options, carried out on one group's rows."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,12 +17,13 @@ from procreg.engine.robust.losses import Bisquare, Hampel, Loss
 from procreg.engine.robust.reweighting import MEstimate, Stopping, location, m_estimate
 from procreg.errors import SasError
 from procreg.procs.regression.robustreg.options import LOSSES, M_OPTIONS
+from procreg.record import record
 from procreg.syntax.options import Options
 
 _MM_CUTOFF = 3.44  # for 85% efficiency
 
 
-@dataclass(frozen=True)
+@record
 class TrimmedFit:
     problem: RobustProblem
     kept: int
@@ -40,7 +40,7 @@ class TrimmedFit:
         return 1 - over(self.trimmed_squares, np.sort(y * y)[: self.kept].sum())
 
 
-@dataclass(frozen=True)
+@record
 class RobustMethod:
     name: str  # "m", "lts", "s" or "mm"
     options: Options

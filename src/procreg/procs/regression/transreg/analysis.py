@@ -1,7 +1,7 @@
 """The transformation and the fit of one BY group."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -20,12 +20,13 @@ from procreg.procs.model.rows import ModelRows
 from procreg.procs.model.spec import ModelSpec, resolve_spec
 from procreg.procs.regression.transreg.options import Transform
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
 from procreg.syntax.variables import Name
 
 
-@dataclass(frozen=True)
+@record
 class TransformationModel:
     spec: ModelSpec
     transform: Transform

@@ -1,9 +1,8 @@
 """The statements of PROC TRANSREG."""
 
-from dataclasses import dataclass
-
 from procreg.errors import SasError, unsupported
 from procreg.procs.shared import common
+from procreg.record import record
 from procreg.syntax.datasets import OUTPUT_DATASET
 from procreg.syntax.effects import Effects, parse_effects
 from procreg.syntax.items import Cursor
@@ -38,7 +37,7 @@ _SPELLINGS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Transform:
     kind: str
     effects: Effects

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
+import procreg
 from procreg.engine import threads
 from procreg.engine.least_squares.blocks import Block, gathered
 from procreg.engine.least_squares.moments import Moments
@@ -21,6 +23,23 @@ def test_blas_gets_its_threads_back_after_an_error():
             assert (ours, blas_threads()) == (2, {1})
             raise KeyError
         assert blas_threads() == {2}
+
+
+def test_a_selection_never_wakes_the_threads_of_blas(monkeypatch):
+    """Once woken they spin for a while, and take a core from the next pass over the rows."""
+    seen, cholesky = set(), np.linalg.cholesky
+
+    def watched(matrix):
+        seen.update(blas_threads())
+        return cholesky(matrix)
+
+    if not blas_threads():
+        pytest.skip("this BLAS cannot be controlled")
+    monkeypatch.setattr(np.linalg, "cholesky", watched)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=list("abcy"))
+    with threadpool_limits(2):
+        procreg.reg(frame, "y = a b c", selection="forward", slentry=0.99)
+    assert seen == {1}
 
 
 @given(st.sampled_from("CF"), st.sets(st.integers(0, 29), max_size=4), st.integers(1, 3))

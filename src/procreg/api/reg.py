@@ -13,6 +13,7 @@ from procreg.api.regressors import name_patterns
 from procreg.api.requests import StepRequest, prepared, read_keywords, shared_request
 from procreg.api.results import program_errors
 from procreg.api.warning import warn
+from procreg.engine.threads import one_blas_thread
 from procreg.procs.reg.procedure import PROCEDURE
 from procreg.syntax.effects import Effects
 
@@ -48,7 +49,7 @@ def reg(frame: Frame, model: Model = None, **keywords: Any) -> Any:
     statements. The frame need not be sorted for `by`, and `include` may name its terms. A text or
     categorical regressor becomes indicators for all levels but the first.
     """
-    with program_errors():
+    with program_errors(), one_blas_thread():
         request = shared_request(_WITH_PRODUCTS, frame, keywords)
         if request.frame is None:
             raise TypeError("reg() needs a frame.")

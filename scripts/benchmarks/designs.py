@@ -50,6 +50,8 @@ def _effects(signal: str, rows: int, count: int, rng: np.random.Generator) -> np
             return 1.0 * (rng.permutation(count) < count // 4)
         case "sparse":  # five of them
             return 1.0 * (rng.permutation(count) < 5)
+        case "ten":  # of them, each with a t value near 10
+            return (rng.permutation(count) < 10) * 10 / rows**0.5
         case "weak":  # all of them, each near the noise
             return rng.normal(size=count) / rows**0.5
         case "dense":  # all of them, alike

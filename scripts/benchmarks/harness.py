@@ -1,5 +1,6 @@
 """Rows, peers and clocks."""
 
+import os
 import pkgutil
 import shutil
 import subprocess
@@ -28,6 +29,7 @@ _R_PACKAGES = {
     "robustbase": ["robustbase"],
 }
 _MODULES = {"scikit-learn": "sklearn", "statsmodels": "statsmodels"}
+_FILE_VARIABLES = {"penalized sketch": "PROCREG_PENALIZED_SKETCH"}
 # The fastest run counts. Each side runs three times, unless that takes over _LONG seconds, since
 # first runs pay for fresh memory; then up to _REPEATS times, until it has used _PATIENCE seconds.
 _REPEATS, _PATIENCE, _LONG = 15, 2.0, 12.0
@@ -132,8 +134,16 @@ def find_rows() -> dict[str, Row]:
 
 
 @cache
+def peer_file(peer: str) -> Path:
+    """The file that the caller named. `installed` resolves it before a row changes folder."""
+    return Path(os.environ.get(_FILE_VARIABLES[peer], "")).resolve()
+
+
+@cache
 def installed(peer: str) -> bool:
-    """A peer that is in neither table needs only what procreg itself does."""
+    """A peer that is in none of the tables needs only what procreg itself does."""
+    if peer in _FILE_VARIABLES:
+        return peer_file(peer).is_file()
     if peer not in _R_PACKAGES:
         return peer not in _MODULES or find_spec(_MODULES[peer]) is not None
     command = ["Rscript", "-e", ";".join(f"library({name})" for name in _R_PACKAGES[peer])]

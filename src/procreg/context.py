@@ -57,6 +57,7 @@ class StepMemory:
     """What outlives a step and is no data set, such as SYMBOL settings."""
 
     def __init__(self) -> None:
+        self.submission = object()  # a new one for each program that the session is given
         self._objects: dict[type, object] = {}
 
     def of(self, kind: type[T]) -> T:

@@ -18,7 +18,7 @@ import procreg
 from procreg.data.functions.table import all_functions
 from procreg.data.missing import special
 from procreg.datastep import execution
-from procreg.datastep.native import choice, rows
+from procreg.datastep.native import choice, machine, repeats, rows
 from procreg.datastep.native.functions import compilable_form
 from procreg.datastep.native.kernel import StepKernel
 from procreg.datastep.reading import DatasetReader
@@ -173,20 +173,46 @@ def test_only_a_long_step_is_compiled(monkeypatch):
     assert compiled
 
 
-def test_a_step_that_comes_again_is_compiled(monkeypatch):
-    compiled = []
+@pytest.fixture
+def kernels_run(monkeypatch):
+    """Compiling costs as much as four and a half runs of any step."""
+    kernels = []
     monkeypatch.setattr(choice, "_compiled", {})
-    monkeypatch.setattr(choice, "_forgone", defaultdict(float))
-    monkeypatch.setattr(choice, "_compiling_time", lambda size, calls: 0.06)
-    monkeypatch.setattr(StepKernel, "run", lambda kernel, function: compiled.append(function))
-    frames = {"m": D[["y"]], "d": pd.DataFrame({"x": np.zeros(200_000)})}
+    monkeypatch.setattr(repeats, "_forgone", defaultdict(dict))
+    monkeypatch.setattr(choice, "seconds_saved", lambda program: 1.0)
+    monkeypatch.setattr(choice, "_compiling_time", lambda size, calls: 4.5)
+    monkeypatch.setattr(machine, "compile_kernel", lambda kernel: object())
+    monkeypatch.setattr(StepKernel, "run", lambda kernel, function: kernels.append(function))
+    return kernels
+
+
+def test_a_step_of_earlier_programs_is_compiled(kernels_run):
     counts = []
-    for n in range(8):
-        procreg.run(f"data out; if _n_ = 1 then set m; set d; z = x - y * {n};", frames)
-        counts.append(len(compiled))
-    assert counts[0] == 0
-    assert counts[-1] > 1
-    assert len(set(compiled)) == 1
+    for n in range(7):
+        procreg.run(f"data out; do i = 1 to 3; t + {n}; end;")
+        counts.append(len(kernels_run))
+    assert counts == [0, 0, 0, 0, 1, 2, 3]
+    assert len(set(kernels_run)) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "compiled_runs"),
+    [
+        ("%step; " * 8, 0),
+        ("%do r = 1 %to 5; %step; %end;", 0),
+        ("%do r = 1 %to 6; %step; %end;", 5),
+        ("%do r = 60 %to 1 %by -10; %step; %end;", 5),
+        ("%do r = 1 %to 4; %do s = 1 %to 2; %step; %end; %end;", 6),
+        ("%do r = 1 %to 50; %if &r = 1 or &r = 9 %then %step; %end;", 0),
+        ("%do r = 1 %to 50; %step; %if &r = 3 %then %return; %end;", 0),
+        ("%do r = 1 %to 50; %step; %if &r = 3 %then %let R = 50; %end;", 0),
+        ("%let r = 0; %do %while (&r < 80); %step; %let r = %eval(&r + 1); %end;", 10),
+    ],
+)
+def test_repeats_in_one_program_count_if_they_lie_ahead(kernels_run, body, compiled_runs):
+    step = "%macro step; data out; do i = 1 to 3; t + i; end; run; %mend;"
+    procreg.run(f"{step} %macro all; {body} %mend; %all;")
+    assert len(kernels_run) == compiled_runs
 
 
 def test_a_small_simulation_does_not_import_numba():

@@ -59,7 +59,7 @@ def _run(program: Program, step: StepBinder, context: Context) -> None:
     if _may_be_long(program):
         from procreg.datastep.native.choice import run_natively
 
-        if run_natively(program, environment, step.diagnostics):
+        if run_natively(program, environment, step.diagnostics, context):
             return
     from procreg.datastep.by_row import run_by_row
 

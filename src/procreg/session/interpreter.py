@@ -95,6 +95,7 @@ class Interpreter:
     @contextmanager
     def _submission(self) -> Iterator[None]:
         self._ended = False
+        self.workspace.memory.submission = object()
         self._status.resume()
         earlier_cutoff = YEAR_CUTOFF.set(self.workspace.settings.year_cutoff)
         try:

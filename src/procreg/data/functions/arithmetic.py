@@ -97,7 +97,7 @@ def _multiple(count: Any, unit: Any) -> Any:
     exact = abs(inverse * unit - 1.0) < 1e-15
     if isinstance(inverse, float):
         return count / inverse if exact else count * unit
-    return np.where(exact, count / inverse, count * unit)
+    return where(exact, count / inverse, count * unit)
 
 
 def _half_away(x: Any, unit: Any) -> Any:

@@ -26,7 +26,8 @@ from procreg.datastep.native.memory import (
     TWISTER,
 )
 
-_OPTIONS: Any = {"error_model": "numpy"}  # dividing by zero raises nothing
+# Dividing by zero raises nothing, and no time goes into an entry point for C.
+_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED = _OPTIONS | {"forceinline": True}
 
 
@@ -91,7 +92,7 @@ call_python: Any = intrinsic(_call_python)
 _next_word: Any = intrinsic(_call_generator)
 
 
-@overload(base.where)
+@overload(base.where, jit_options=_OPTIONS)
 def _where(condition: Any, chosen: Any, otherwise: Any = MISSING) -> Any:
     def choose(condition: Any, chosen: Any, otherwise: Any = MISSING) -> Any:
         return chosen if condition else otherwise
@@ -109,7 +110,7 @@ def _fmod(x, y):  # type: ignore[no-untyped-def]
     return lambda x, y: np.fmod(x, y)
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**_INLINED)
 def checked(result: float, operands: tuple[float, ...], words: Any, callback: int) -> float:
     """An operation's result. The word after `callback` counts those that were missing."""
     if result - result == 0:
@@ -121,7 +122,7 @@ def checked(result: float, operands: tuple[float, ...], words: Any, callback: in
     return call_python(words[callback], operands)
 
 
-@register_jitable
+@register_jitable(**_OPTIONS)
 def guarded(variate: Callable[..., float], arguments: tuple[Any, ...]) -> float:
     """Infinity stands for an invalid parameter."""
     try:
@@ -130,7 +131,7 @@ def guarded(variate: Callable[..., float], arguments: tuple[Any, ...]) -> float:
         return math.inf
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**_INLINED)
 def offset_in(words: Any, bounds: int, offset: int, subscript: float) -> int:
     """Adds one dimension to an offset in an array. It is negative once out of range."""
     low, stop = words[bounds], words[bounds + 1]
@@ -139,7 +140,7 @@ def offset_in(words: Any, bounds: int, offset: int, subscript: float) -> int:
     return -1
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**_INLINED)
 def shift(floats: Any, words: Any, ring: int, new: float) -> float:
     """Exchanges a queue's oldest value. Three words hold its place, its start and its end."""
     place = words[ring]

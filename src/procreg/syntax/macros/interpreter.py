@@ -7,6 +7,7 @@ have it run; `expansion` keeps those on a list, so deep macros use none of Pytho
 
 import re
 from collections.abc import Generator
+from functools import partial
 from typing import Any, TypeVar
 
 from procreg import limits
@@ -34,6 +35,7 @@ from procreg.syntax.macros.output import Budget, TextSink
 from procreg.syntax.macros.parameters import bind_arguments
 from procreg.syntax.macros.parser import Parser
 from procreg.syntax.macros.statements import MacroJump
+from procreg.syntax.macros.symbols import CountedLoop
 from procreg.syntax.masking import unmask
 from procreg.syntax.spans import ODD_BLANKS, GeneratedSource, Source, SourceSpan
 
@@ -250,12 +252,22 @@ class MacroInterpreter:
         if step == 0:
             raise SasError(f"The %BY value of the %DO {name} loop is zero.")
         self._symbols.let(name, str(index))
-        while (stop - index) * step >= 0:
-            self.budget.spend_pass()
-            yield self.run(node.body)
-            # The body may have changed the index, and that counts.
-            index = self._environment.integer(self._symbols.get(name) or "") + step
-            self._symbols.let(name, str(index))
+        loop = CountedLoop(partial(self._may_leave, node, name))
+        self._symbols.loops.append(loop)
+        try:
+            while (stop - index) * step >= 0:
+                self.budget.spend_pass()
+                loop.passes_left = (stop - index) // step
+                yield self.run(node.body)
+                # The body may have changed the index, and that counts.
+                index = self._environment.integer(self._symbols.get(name) or "") + step
+                self._symbols.let(name, str(index))
+        finally:
+            self._symbols.loops.remove(loop)
+
+    def _may_leave(self, loop: MacroDo, index: str) -> bool:
+        text = outline(loop.body, self._symbols).lower()
+        return bool(_JUMP.search(text) or re.search(rf"%let\s+{index.lower()}\s*=", text))
 
     def _call(self, node: MacroCall) -> Task[None]:
         name = node.name

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -70,6 +71,14 @@ class MacroWatcher:
         """Through %SYSFUNC."""
 
 
+@dataclass(eq=False, slots=True)
+class CountedLoop:
+    """A running %DO loop with %TO."""
+
+    may_end_early: Callable[[], bool]
+    passes_left: int = 0  # after this one
+
+
 class MacroSymbols:
     """Names match in any case. The tables hold upper-case names and values still masked."""
 
@@ -78,6 +87,7 @@ class MacroSymbols:
         self.globals: Table = {}
         self.locals: list[tuple[str, Table]] = []  # each running macro's name and variables
         self.outermost_call: Position | None = None  # of the first of those
+        self.loops: list[CountedLoop] = []  # outermost first
         self.macros: dict[str, Definition] = {}
         self.watcher = MacroWatcher()
         self._calls = count(1)

@@ -56,6 +56,20 @@ def test_many_tukey_probabilities_are_interpolated_closely():
     assert_allclose(pairwise("tukey", 25, 40).probability(t)[::37], expected, atol=2e-6)
 
 
+@pytest.mark.parametrize("df", [1, 2.5, 12, 400, 50_000, np.inf])
+@pytest.mark.parametrize("means", [3, 8, 200])
+def test_tukey_probabilities_equal_scipys(means, df):
+    t = np.array([0.4, 2.5, 4.0, 30.0])
+    expected = stats.studentized_range.sf(t * np.sqrt(2), means, df)
+    assert_allclose(pairwise("tukey", means, df).probability(t), expected, atol=1e-8)
+
+
+def test_the_maximum_modulus_with_a_known_variance_is_sidaks():
+    t = np.array([0.5, 2.0, 3.5])
+    expected = 1 - (1 - 2 * stats.norm.sf(t)) ** 6
+    assert_allclose(pairwise("smm", 4, np.inf).probability(t), expected)
+
+
 def test_loadings_of_a_one_factor_matrix_are_recovered():
     loadings = np.array([0.3, 0.6, 0.7, 0.9])
     matrix = np.outer(loadings, loadings) + np.diag(1 - loadings**2)

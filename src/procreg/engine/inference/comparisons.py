@@ -1,5 +1,7 @@
 """Multiple comparisons: adjusted probabilities, critical values and lines of equal means."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import special
 
@@ -7,7 +9,10 @@ from procreg.engine.arrays import Flags, Floats, Number, unit_diagonal
 from procreg.engine.probability import f_tail
 from procreg.record import record
 
-_MOST_INTEGRALS = 120  # of the studentized range, each of which takes milliseconds
+_MOST_INTEGRALS = 120  # of the studentized range; more values are interpolated
+_NEGLIGIBLE = 1e-16  # a probability
+
+Quadrature = tuple[Floats, Floats]  # points, and weights that sum to 1
 
 
 @record
@@ -37,7 +42,7 @@ class ComparisonFamily:
         if self.method == "scheffe":
             return f_tail(t**2 / self.rank, self.rank, self.df)
         if self.method == "tukey":
-            tail = _range_tail(size * np.sqrt(2), self.rank + 1, self.df)
+            tail = _range_tail(size * np.sqrt(2), self.rank + 1, self._scales)
         else:
             tail = np.array([self._maximum_tail(value) for value in size])
         # Far out the integrals are rounding noise, and these bounds are close.
@@ -66,12 +71,18 @@ class ComparisonFamily:
     def _single(self, alpha: float) -> float:
         return float(-special.stdtrit(self.df, alpha if self.side else alpha / 2))
 
+    @cached_property
+    def _scales(self) -> Quadrature:
+        return _error_scales(self.df)
+
     def _maximum_tail(self, bound: float) -> float:
         """Given a common normal factor and the error's scale, the statistics are independent."""
-        scores, masses = _normal_grid(0.125)
-        scale = np.sqrt(special.chdtri(self.df, special.ndtr(scores)) / self.df)
-        factor, weights = _normal_grid(0.05)
-        loadings = np.zeros(self.count) if self.loadings is None else self.loadings
+        scale, masses = self._scales
+        if self.loadings is None:
+            loadings, factor, weights = np.zeros(self.count), np.zeros(1), np.ones(1)
+        else:
+            loadings = self.loadings
+            factor, weights = _normal_grid(max(np.sqrt(1 - np.square(loadings).max()) / 4, 0.05))
         inside, limit = np.ones((len(scale), len(factor))), bound * scale[:, None]
         for loading, repeats in zip(*np.unique(loadings, return_counts=True), strict=True):
             shift, spread = loading * factor, np.sqrt(1 - loading**2)
@@ -80,22 +91,41 @@ class ComparisonFamily:
         return float(masses @ (1 - inside) @ weights)
 
 
-def _normal_grid(step: float) -> tuple[Floats, Floats]:
+def _normal_grid(step: float) -> Quadrature:
     points = np.arange(-7, 7 + step / 2, step)
     weights = np.exp(-(points**2) / 2)
     return points, weights / weights.sum()
 
 
-def _range_tail(q: Floats, means: int, df: float) -> Floats:
-    from scipy.interpolate import CubicSpline
-    from scipy.stats import studentized_range
+def _error_scales(df: float) -> Quadrature:
+    """For the ratio of an estimated deviation to the true one, in even steps of its logarithm."""
+    if np.isinf(df):
+        return np.ones(1), np.ones(1)
+    least = max(special.gammaincinv(df / 2, _NEGLIGIBLE), 1e-300)
+    low, high = np.log(np.array([least, special.gammainccinv(df / 2, _NEGLIGIBLE)]) * 2 / df) / 2
+    logs = np.arange(low, high, min(0.5 / np.sqrt(df), 0.05))
+    masses = np.exp(df * (logs - np.expm1(2 * logs) / 2))
+    return np.exp(logs), masses / masses.sum()
+
+
+def _range_tail(q: Floats, means: int, scales: Quadrature) -> Floats:
+    """Of the studentized range. SciPy's adaptive integral takes fifty times as long."""
+    (scale, masses), (largest, weights) = scales, _normal_grid(0.15)
+    below = special.ndtr(largest)
+
+    def integral(value: float) -> float:
+        """Given the largest mean, the others lie below it, but not all within the range."""
+        within = below - special.ndtr(largest - value * scale[:, None])
+        return float(means * masses @ (below ** (means - 1) - within ** (means - 1)) @ weights)
 
     tail, finite = np.where(np.isnan(q), np.nan, 0.0), np.isfinite(q)
     if finite.sum() <= _MOST_INTEGRALS:
-        tail[finite] = studentized_range.sf(q[finite], means, df)
+        tail[finite] = list(map(integral, q[finite]))
     else:
+        from scipy.interpolate import CubicSpline
+
         grid = np.linspace(0, np.log1p(q[finite].max() + 1), _MOST_INTEGRALS)
-        curve = CubicSpline(grid, studentized_range.sf(np.expm1(grid), means, df))
+        curve = CubicSpline(grid, list(map(integral, np.expm1(grid))))
         tail[finite] = curve(np.log1p(q[finite]))
     return tail
 

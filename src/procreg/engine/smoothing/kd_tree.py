@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from procreg.record import record
 class Blend(NamedTuple):
     """Each point's value is the sum of its `weights` times the vertices' numbers at its `places`.
 
-    A vertex has its value, and for cubic blending its slopes after it.
+    Both have a column for each point. A vertex has its value, and for cubic blending its slopes
+    after it.
     """
 
     places: Ints
@@ -22,7 +23,10 @@ class Blend(NamedTuple):
 
 
 class KdCell:
-    """A box and the rows of x that lie in it. It splits only when asked, and then remembers."""
+    """A box and the rows of x that lie in it. It splits only when asked, and then remembers.
+
+    The rows of x are in order of its first axis.
+    """
 
     def __init__(self, x: Floats, rows: Ints, low: Floats, high: Floats) -> None:
         self.x, self.rows, self.low, self.high = x, rows, low, high
@@ -34,18 +38,31 @@ class KdCell:
     @cached_property
     def split(self) -> "tuple[int, float, KdCell, KdCell] | None":
         """Across the longest edge, at the lower median, which goes left. None if all rows tie."""
-        for axis in np.argsort(self.low - self.high, kind="stable").tolist():
-            values, middle = self.x[self.rows, axis], (len(self.rows) - 1) // 2
-            cut = np.partition(values, middle)[middle]
-            if (left := values <= cut).all():
-                if not (left := values < cut).any():
-                    continue
-                cut = values[left].max()
-            below, above = self.high.copy(), self.low.copy()
-            below[axis] = above[axis] = cut
-            lower = KdCell(self.x, self.rows[left], self.low, below)
-            return axis, cut, lower, KdCell(self.x, self.rows[~left], above, self.high)
+        for axis in (self.low - self.high).argsort(kind="stable").tolist():
+            if halves := self._halves(axis) if axis else self._ordered_halves():
+                cut, left, right = halves
+                below, above = self.high.copy(), self.low.copy()
+                below[axis] = above[axis] = cut
+                lower = KdCell(self.x, left, self.low, below)
+                return axis, cut, lower, KdCell(self.x, right, above, self.high)
         return None
+
+    def _halves(self, axis: int) -> tuple[float, Ints, Ints] | None:
+        values, middle = self.x[:, axis].take(self.rows), (len(self.rows) - 1) // 2
+        cut = np.partition(values, middle)[middle]
+        if (left := values <= cut).all():
+            if not (left := values < cut).any():
+                return None
+            cut = values[left].max()
+        return cut, self.rows[left], self.rows[~left]
+
+    def _ordered_halves(self) -> tuple[float, Ints, Ints] | None:
+        """The first axis needs no pass over the rows."""
+        values, rows = self.x[:, 0], self.rows
+        median = values[rows[(len(rows) - 1) // 2]]
+        side: Literal["left", "right"] = "left" if median == values[rows[-1]] else "right"
+        count = rows.searchsorted(values.searchsorted(median, side))
+        return (values[rows[count - 1]], rows[:count], rows[count:]) if count else None
 
     def leaves(self, bucket: int, points: Floats | None = None) -> Iterator[tuple["KdCell", Ints]]:
         """Each cell of at most `bucket` rows, with the places of the `points` (or rows) in it."""
@@ -72,9 +89,13 @@ class KdGrid:
     cubic: bool
 
     @cached_property
+    def _leaves(self) -> list[tuple[KdCell, Ints]]:
+        return list(self.root.leaves(self.bucket))
+
+    @cached_property
     def _boxes(self) -> Floats:
         """Leaves by (low, high) by axes."""
-        return np.array([(cell.low, cell.high) for cell, _ in self.root.leaves(self.bucket)])
+        return np.array([(cell.low, cell.high) for cell, _ in self._leaves])
 
     @cached_property
     def _sides(self) -> Ints:
@@ -85,8 +106,11 @@ class KdGrid:
     def _corners(self) -> tuple[Floats, Ints]:
         axes = self._sides.shape[1]
         corners = self._boxes[:, self._sides, np.arange(axes)].reshape(-1, axes)
-        vertices, numbers = np.unique(corners, axis=0, return_inverse=True)
-        return vertices, numbers.reshape(len(self._boxes), -1)
+        order = np.lexsort(corners.T[::-1])  # np.unique is several times slower on rows
+        ordered, numbers = corners[order], np.empty(len(order), np.intp)
+        is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        numbers[order] = is_new.cumsum() - 1
+        return ordered[is_new], numbers.reshape(len(self._boxes), -1)
 
     @property
     def vertices(self) -> Floats:
@@ -95,27 +119,36 @@ class KdGrid:
     def contains(self, points: Floats) -> np.ndarray:
         return np.asarray(((points >= self.root.low) & (points <= self.root.high)).all(axis=1))
 
+    def _leaf_numbers(self, points: Floats | None) -> Ints:
+        if points is not None and points.shape[1] == 1:
+            return self._boxes[:-1, 1, 0].searchsorted(points[:, 0])
+        leaf = np.empty(len(self.root.x if points is None else points), np.intp)
+        leaves = self._leaves if points is None else self.root.leaves(self.bucket, points)
+        for number, (_, inside) in enumerate(leaves):
+            leaf[inside] = number
+        return leaf
+
     def blend(self, points: Floats | None = None) -> Blend:
         """For points inside the root; by default, for the rows."""
-        x = self.root.x if points is None else points
-        leaf = np.empty(len(x), np.intp)
-        for number, (_, inside) in enumerate(self.root.leaves(self.bucket, points)):
-            leaf[inside] = number
-        low, edges = self._boxes[:, 0], self._boxes[:, 1] - self._boxes[:, 0]
-        edge = edges.take(leaf, axis=0)
-        far = ((x - low.take(leaf, axis=0)) / np.where(edge > 0, edge, 1.0)).T
-        near, places = 1 - far, self._corners[1].take(leaf, axis=0)
+        x, leaf = self.root.x if points is None else points, self._leaf_numbers(points)
+        low, edges = self._boxes[:, 0].T, (self._boxes[:, 1] - self._boxes[:, 0]).T
+        shares = np.empty((len(low), 2, len(x)))  # axes by sides by points
+        near, far = shares[:, 0], shares[:, 1]
+        np.subtract(x.T, low.take(leaf, axis=1), out=far)
+        far /= np.where(edges > 0, edges, 1.0).take(leaf, axis=1)
+        np.subtract(1, far, out=near)
+        places = self._corners[1].T.take(leaf, axis=1)
         if not self.cubic:
-            return Blend(places, _tensor(np.stack([near, far], axis=1)).T)
+            return Blend(places, _tensor(shares))
         levels = np.stack([near * near * (1 + 2 * far), far * far * (1 + 2 * near)], axis=1)
-        slopes = np.stack([near, -far], axis=1) * (near * far * edge.T)[:, None]
+        slopes = np.stack([near, -far], axis=1) * (near * far * edges.take(leaf, axis=1))[:, None]
         parts = [_tensor(levels)]
         for axis in range(len(far)):
             factors = levels.copy()
             factors[axis] = slopes[axis]
             parts.append(_tensor(factors))
         numbered = [places * len(parts) + part for part in range(len(parts))]
-        return Blend(np.hstack(numbered), np.vstack(parts).T)
+        return Blend(np.vstack(numbered), np.vstack(parts))
 
 
 def _tensor(factors: Floats) -> Floats:

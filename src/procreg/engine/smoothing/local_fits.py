@@ -1,6 +1,7 @@
 """Polynomials fitted to the nearest rows of some points, under tricube weights."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ class LocalRegression:
                 some = rows[:, start : start + _PIECE_CELLS]
                 basis, weighted = self._basis(around, some)
                 moments += weighted @ basis.mT
-                products += weighted @ y.take(some)[..., None]
+                products += weighted @ self._at(y, some)[..., None]
             parts.append((*around, moments, products))
         *fields, moments, products = map(np.concatenate, zip(*parts, strict=True))
         around, (inverses, singular) = Neighbourhoods(*fields), _swept_inverses(moments)
@@ -102,19 +103,26 @@ class LocalRegression:
         """Points by terms by rows, plain and weighted."""
         unit = _unit(around.radius)[:, None]
         offsets = [
-            (values.take(rows) - centre[:, None]) / unit
+            self._at(values, rows) - centre[:, None]
             for values, centre in zip(self.x.T, around.centres.T, strict=True)
         ]
+        for offset in offsets:
+            offset /= unit
         distance = abs(offsets[0]) if len(offsets) == 1 else np.sqrt(sum(u * u for u in offsets))
-        room = np.maximum(1 - distance * distance * distance, 0.0)
-        weights = room * room * room
+        weights = _tricube(distance)
         if (flat := around.flat).any():
             weights[flat] = distance[flat] * unit[flat] <= around.radius[flat, None] * (1 + 1e-9)
-        basis = np.ones((len(rows), len(self.terms), rows.shape[1]))
+        weights *= self._at(self.weights, rows)
+        basis = np.empty((len(rows), len(self.terms), rows.shape[1]))
         for place, term in enumerate(self.terms):
-            for axis in term:
-                basis[:, place] *= offsets[axis]
-        return basis, basis * (weights * self.weights.take(rows))[:, None]
+            basis[:, place] = reduce(np.multiply, [offsets[axis] for axis in term] or [1.0])
+        return basis, basis * weights[:, None]
+
+    def _at(self, values: Floats, rows: Ints) -> Floats:
+        """With one regressor, a point's rows are a run, which needs no copy."""
+        if len(rows) == 1 and self.x.shape[1] == 1:
+            return values[None, rows[0, 0] : rows[0, -1] + 1]
+        return values.take(rows)
 
     def _pieces(self, centres: Floats) -> Iterator[tuple[Neighbourhoods, Ints]]:
         """Runs of points, each point with as many rows as the others, among them its neighbours."""
@@ -157,6 +165,16 @@ class LocalRegression:
                 yield around, squares.argpartition(width - 1, axis=1)[:, :width]
             else:
                 yield around, rows[:, :count]
+
+
+def _tricube(distance: Floats) -> Floats:
+    room = distance * distance
+    room *= distance
+    np.subtract(1, room, out=room)
+    room[room < 0] = 0.0
+    weights = room * room
+    weights *= room
+    return weights
 
 
 def _unit(radius: Floats) -> Floats:

@@ -38,7 +38,7 @@ class LoessProblem:
     @classmethod
     def of(cls, x: Floats, y: Floats, weights: Floats, terms: Terms, **how: Any) -> "LoessProblem":
         order = np.argsort(x[:, 0])
-        return cls(np.asfortranarray(x[order]), y[order], weights[order], order, terms, **how)
+        return cls(x.T.take(order, 1).T, y.take(order), weights.take(order), order, terms, **how)
 
     @cached_property
     def tree(self) -> KdCell:
@@ -88,7 +88,7 @@ class LoessSurface:
     def _blend(self) -> Blend:
         if self.grid:
             return self.grid.blend()
-        return Blend(np.arange(self.rows)[:, None], np.ones((self.rows, 1)))
+        return Blend(np.arange(self.rows)[None], np.ones((1, self.rows)))
 
     def _residuals(self, fits: LocalFits, y: Floats) -> Floats:
         residuals = y - _blended(self._blend, fits)
@@ -113,7 +113,7 @@ class LoessSurface:
 
     @cached_property
     def trace(self) -> float:
-        pairs = zip(self._blend.places.T, self._blend.weights.T, strict=True)
+        pairs = zip(*self._blend, strict=True)
         return float(sum(self._local.shares(self._plain, at) @ weights for at, weights in pairs))
 
     @property
@@ -177,8 +177,8 @@ class LoessSurface:
 
     @cached_property
     def freedom(self) -> LoessFreedom:
-        scaled = self._blend.weights * np.sqrt(self.problem.weights)[:, None]
-        blend = self._matrix(self._blend.places, scaled, self._plain.values.size)
+        scaled = self._blend.weights * np.sqrt(self.problem.weights)
+        blend = self._matrix(self._blend.places.T, scaled.T, self._plain.values.size)
         smoother, square = self._operator @ blend, self._covariance @ (blend.T @ blend)
 
         def trace_of(left: Any, right: Any) -> float:
@@ -208,10 +208,10 @@ class LoessSurface:
         return values + self._level, root(variances) * (self.standard_error if with_errors else 1)
 
     def _blended_variances(self, blend: Blend) -> Floats:
-        parts = []
-        for start in range(0, len(blend.places), _PIECE_ROWS):
+        parts, places, weights = [], blend.places.T, blend.weights.T
+        for start in range(0, len(places), _PIECE_ROWS):
             span = slice(start, start + _PIECE_ROWS)
-            matrix = self._matrix(blend.places[span], blend.weights[span], self._plain.values.size)
+            matrix = self._matrix(places[span], weights[span], self._plain.values.size)
             parts.append(((matrix @ self._covariance) * matrix).sum(axis=1))
         return np.concatenate(parts)
 
@@ -222,4 +222,4 @@ class LoessSurface:
 
 
 def _blended(blend: Blend, fits: LocalFits) -> Floats:
-    return np.einsum("ij,ij->i", fits.values.ravel().take(blend.places), blend.weights)
+    return np.einsum("ij,ij->j", fits.values.ravel().take(blend.places), blend.weights)

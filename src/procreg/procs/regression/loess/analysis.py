@@ -43,7 +43,7 @@ class RegressorScaling:
         return cls(middle.mean(axis=0), np.where(spread > 0, spread, 1.0), trimmed)
 
     def __call__(self, x: Floats) -> Floats:
-        return (x - self.centre) / self.spread
+        return x if self.trimmed is None else (x - self.centre) / self.spread
 
 
 @record(kw_only=True)
@@ -55,7 +55,7 @@ class LoessModel(FittedModel):
     unstorable = "A LOESS fit has no parameters to store."
 
     def points(self, chunk: pd.DataFrame) -> Floats:
-        return self.scaling(chunk[[variable.name for variable in self.inputs]].to_numpy(float))
+        return self.scaling(np.array([chunk[v.name].to_numpy(float) for v in self.inputs]).T)
 
     def predict(
         self,

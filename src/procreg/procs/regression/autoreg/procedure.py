@@ -144,5 +144,6 @@ PROCEDURE = Procedure(
     (MODEL, OUTPUT, common.BY, *common.INPUT_STATEMENTS),
     run,
     unsupported="class hetero nloptions restrict test",
+    postpones_output=True,
     check=check,
 )

@@ -272,5 +272,6 @@ PROCEDURE = Procedure(
         *common.INPUT_STATEMENTS,
     ),
     run,
+    postpones_output=True,
     check=check,
 )

@@ -65,6 +65,7 @@ PROCEDURE = Procedure(
     ),
     run,
     unsupported="bootstrap profile",
+    postpones_output=True,
     check=WrittenModel.of,
     is_programming=is_programming,
 )

@@ -234,5 +234,6 @@ PROCEDURE = Procedure(
     ),
     run,
     cosmetic="performance",
+    postpones_output=True,
     check=check,
 )

@@ -16,7 +16,7 @@ from procreg.output.tables import Column, Table, Text
 from procreg.procs.model.counts import counts_table
 from procreg.procs.model.effects.classes import classify
 from procreg.procs.model.effects.tables import class_levels_table, parameter_labels
-from procreg.procs.model.effects.terms import INTERCEPT
+from procreg.procs.model.effects.terms import INTERCEPT, Effect
 from procreg.procs.model.linear.cells import (
     aligned,
     constant_column,
@@ -107,13 +107,16 @@ def show_variance(response: Response) -> None:
     effects = model.effects
     if model.options["intercept"] and model.intercept:
         effects = [INTERCEPT, *effects]
-    if not output.wants("ModelANOVA"):
-        return
     for kind in model.types:
-        sources = [response.source(effect, kind) for effect in effects]
-        if sources := [*response.absorbed, *sources] if kind == 1 else sources:
-            table = sources_table("ModelANOVA", response, sources, kind, response.error)
-            output.table(with_effect_sizes(table, response, sources))
+        if effects or (kind == 1 and response.absorbed):
+            emit(output, "ModelANOVA", partial(_effects_table, response, effects, kind))
+
+
+def _effects_table(response: Response, effects: Sequence[Effect], kind: int) -> Table:
+    sources = [response.source(effect, kind) for effect in effects]
+    sources = [*response.absorbed, *sources] if kind == 1 else sources
+    table = sources_table("ModelANOVA", response, sources, kind, response.error)
+    return with_effect_sizes(table, response, sources)
 
 
 def sources_table(

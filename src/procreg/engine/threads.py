@@ -56,6 +56,8 @@ def released_blas_threads(most: int | None) -> Iterator[None]:
 
 def side_by_side(function: Callable[[S], T], items: Sequence[S], most: int | None) -> list[T]:
     """Each item's result, on as many threads as BLAS would have used, and at `most` that many."""
+    if _withheld and len(items) < 2:
+        return list(map(function, items))
     with one_blas_thread() as allowed:
         threads = min(allowed, most or allowed, len(items))
         if threads < 2:

@@ -53,6 +53,13 @@ class ScaleTerms(NamedTuple):
     variance_rate: Number
 
 
+def bordered(information: Floats) -> Floats:
+    """With a row and a column of zeros for the scale."""
+    result = np.zeros((len(information) + 1,) * 2)
+    result[:-1, :-1] = information
+    return result
+
+
 def crossproducts(x: Floats, weights: Floats) -> Floats:
     least = weights.min()
     if least < 0:
@@ -140,7 +147,7 @@ class ExponentialFamily(Family):
         if self.has_scale:
             by_scale = self.scale_terms(rows, self.link.inverse(eta[0]), scale)
             gradient = np.append(gradient, rows.total(by_scale.score))
-            information = np.pad(information, (0, 1))
+            information = bordered(information)
             information[-1, -1] = rows.total(by_scale.information)
             if observed:
                 mixed = rows.x @ (score * by_scale.variance_rate)

@@ -99,8 +99,8 @@ class Likelihood:
         """A linear map along the first axis. `sign=-1` is its inverse."""
         result = np.array(points, dtype=float)
         if self.intercept:
-            for intercept, *slopes in self.slots:
-                result[intercept] -= sign * (self.shift @ points[slopes])
+            for places in self.slots:
+                result[places[0]] -= sign * (self.shift @ points[places[1:]])
         return result
 
     def shifted_functions(self, functions: Floats) -> Floats:
@@ -108,7 +108,7 @@ class Likelihood:
         return functions @ self.unshift(np.eye(len(self.parameters)))
 
     def coefficients(self, point: Floats) -> Floats:
-        return np.append(point, 0.0)[self.slots]
+        return np.concatenate([point, [0.0]])[self.slots]
 
     def scale(self, point: Floats) -> float:
         return float(point[-1]) if self.family.has_scale else 1.0
@@ -122,13 +122,19 @@ class Likelihood:
         derivatives = self.gathered(self.total(partial(_derivatives, *arguments)))
         if self.firth:
             derivatives = self._penalized(derivatives, coefficients[0])
-        return derivatives.divided(self.dispersion)
+        return derivatives if self.dispersion == 1 else derivatives.divided(self.dispersion)
+
+    @cached_property
+    def _gathering(self) -> Ints | None:
+        """The parameter of each coefficient and of the scale; None if they are the parameters."""
+        places = np.arange(len(self.parameters))
+        slots = np.append(self.slots.ravel(), places[self.parameter_columns == SCALE])
+        return None if np.array_equal(slots, places) else slots
 
     def gathered(self, derivatives: Derivatives) -> Derivatives:
         """From the derivatives for every coefficient of every predictor, those for parameters."""
-        size = len(self.parameters)
-        slots = np.append(self.slots.ravel(), np.arange(size)[self.parameter_columns == SCALE])
-        if np.array_equal(slots, np.arange(size)):
+        size, slots = len(self.parameters), self._gathering
+        if slots is None:
             return derivatives
         gradient, information = np.zeros(size + 1), np.zeros((size + 1, size + 1))
         np.add.at(gradient, slots, derivatives.gradient)
@@ -168,10 +174,9 @@ def independent(information: Floats) -> Flags:
 
 def generalized_inverse(matrix: Floats, free: Flags | None = None, singular: float = 0.0) -> Floats:
     """Of a symmetric matrix; 0 in the rows and columns that are not free, or are dependent."""
-    index = np.arange(len(matrix)) if free is None else np.flatnonzero(free)
-    result = np.zeros_like(matrix)
-    if len(index):
-        block = np.ix_(index, index)
-        root = triangle.inverse(triangle.from_gram(matrix[block], len(index), singular)[0])
-        result[block] = root @ root.T
+    if free is None or free.all():
+        root = triangle.inverse(triangle.from_gram(matrix, len(matrix), singular)[0])
+        return root @ root.T
+    result, block = np.zeros_like(matrix), (np.flatnonzero(free)[:, None], free)
+    result[block] = generalized_inverse(matrix[block], singular=singular)
     return result

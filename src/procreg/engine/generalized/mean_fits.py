@@ -10,6 +10,7 @@ from procreg.engine.generalized.families import (
     Derivatives,
     ExponentialFamily,
     NegativeBinomial,
+    bordered,
     crossproducts,
 )
 from procreg.engine.generalized.fit import GeneralizedFit
@@ -160,5 +161,6 @@ def _unweighted(has_scale: bool, rows: ShiftedRows) -> Derivatives:
 
 
 def _padded(gradient: Floats, information: Floats, has_scale: bool) -> Derivatives:
-    room = (0, int(has_scale))
-    return Derivatives(0.0, np.pad(gradient, room), np.pad(information, room))
+    if has_scale:
+        return Derivatives(0.0, np.append(gradient, 0.0), bordered(information))
+    return Derivatives(0.0, gradient, information)

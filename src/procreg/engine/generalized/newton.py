@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from procreg.engine.arrays import EngineError, Floats, outer, over
+from procreg.engine.arrays import EngineError, Flags, Floats, outer, over
 from procreg.engine.generalized.families import Derivatives
 from procreg.engine.generalized.fit import FitEnding, GeneralizedFit, Iterate
 from procreg.engine.generalized.likelihood import ALIASED, generalized_inverse
@@ -38,14 +38,18 @@ class StoppingRule:
         unshift = fit.likelihood.unshift
         if abs(fit.derivatives.gradient @ step) < self.gradient * size:
             return True
-        if _relative_change(fit.estimates, unshift(step)) < self.next_step:
+        if self.next_step and _relative_change(fit.estimates, unshift(step)) < self.next_step:
             return True
         if len(fit.history) < 2:
             return not step.any()
         before = fit.history[-2]
         gain = abs(fit.log_likelihood - before.log_likelihood)
+        if gain < max(self.absolute_gain, self.relative_gain * size):
+            return True
+        if not self.last_step:
+            return False
         change = _relative_change(unshift(before.point), unshift(fit.point - before.point))
-        return gain < max(self.absolute_gain, self.relative_gain * size) or change < self.last_step
+        return change < self.last_step
 
 
 def _relative_change(estimates: Floats, change: Floats) -> float:
@@ -66,14 +70,16 @@ def maximize(
     """
     if not is_finite(start.derivatives):
         raise EngineError("The likelihood cannot be computed at the starting values.")
-    fit = replace(start, history=[Iterate(0.0, start.log_likelihood, start.point)])
+    fit = replace(
+        start, ending=FitEnding.CONVERGED, history=[Iterate(0.0, start.log_likelihood, start.point)]
+    )
     stepper = _StepFinder(rule.ridging, restrictions)
     for iteration in count():
         step = stepper.newton_step(fit)
         if step is not None and rule.is_met(fit, step):
             if rule.takes_last_step and iteration < rule.iterations:
                 fit = stepper.improved(fit, step) or fit
-            return replace(fit, ending=FitEnding.CONVERGED)
+            return fit  # with the covariance that the step has cached
         if rule.check and (ending := rule.check(fit)):
             return replace(fit, ending=ending)
         if iteration >= rule.iterations:
@@ -108,9 +114,12 @@ class _StepFinder:
         information = fit.derivatives.information
         if added is not None:
             information = information + added
-        if fit.likelihood.observed and _is_indefinite(information[np.ix_(fit.free, fit.free)]):
+        covariance = (
+            fit.point_covariance if added is None else generalized_inverse(information, fit.free)
+        )
+        is_definite = (covariance.diagonal() > 0)[fit.free].all()  # no pivot was passed over
+        if fit.likelihood.observed and not is_definite and _is_indefinite(information, fit.free):
             return None
-        covariance = generalized_inverse(information, fit.free)
         return projected(covariance @ fit.derivatives.gradient, covariance, self.restrictions)
 
     def improved(self, fit: GeneralizedFit, step: Floats | None) -> GeneralizedFit | None:
@@ -147,7 +156,8 @@ class _StepFinder:
             ridge *= _RIDGE_GROWTH
 
 
-def _is_indefinite(information: Floats) -> bool:
+def _is_indefinite(information: Floats, free: Flags) -> bool:
+    information = information[np.ix_(free, free)]
     lengths = np.sqrt(np.abs(information.diagonal()))
     scaled = over(information, outer(lengths, lengths), 0.0)
     return bool(np.linalg.eigvalsh(scaled).min(initial=0.0) < -ALIASED)

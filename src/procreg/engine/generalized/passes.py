@@ -16,7 +16,8 @@ from procreg.record import record
 
 T = TypeVar("T")
 
-_PIECE_CELLS = 1 << 18
+_PIECE_CELLS = 1 << 19  # with smaller pieces, threads wait on each other for the interpreter
+_LEAST_PIECE_ROWS = 2048
 _SECTION_CELLS = 1 << 21  # less work than this is not worth a thread
 _MOST_SECTIONS = 16
 _ROWS_FOR_SHIFT = 101
@@ -90,10 +91,13 @@ class RowLayout:
 class _ColumnSurvey:
     typical: Floats | None  # a central value of each column; None if no row is usable
     all_usable: bool
+    count: float = 0.0
 
     def __add__(self, other: "_ColumnSurvey") -> "_ColumnSurvey":
         typical = other.typical if self.typical is None else self.typical
-        return _ColumnSurvey(typical, self.all_usable and other.all_usable)
+        return _ColumnSurvey(
+            typical, self.all_usable and other.all_usable, self.count + other.count
+        )
 
 
 class ShiftedSample:
@@ -118,6 +122,11 @@ class ShiftedSample:
     def is_complete(self) -> bool:
         """Whether every row is usable."""
         return self._survey.all_usable
+
+    @property
+    def count(self) -> float:
+        """The sum of the usable rows' frequencies."""
+        return self._survey.count
 
     @property
     def typical_offset(self) -> float:
@@ -167,7 +176,10 @@ class _Pass:
 
     @np.errstate(all="ignore")  # a step too far shows as a likelihood that is not finite
     def _section(self, block: Block) -> Any:
-        pieces = (block.take(span) for span in block.spans(_PIECE_CELLS))
+        pieces: Iterable[Block] = [block]
+        if len(block) > _LEAST_PIECE_ROWS:
+            read = min(self.width + 8, block.width) if self.all_usable else block.width
+            pieces = map(block.take, block.spans(_PIECE_CELLS * block.width // read))
         if not self.all_usable:
             pieces = (piece.only(piece.usable()) for piece in pieces)
         return self.combined(self.function(self.read(piece)) for piece in pieces if len(piece))
@@ -192,7 +204,9 @@ def _survey_section(block: Block) -> _ColumnSurvey:
     if not len(first):
         return _ColumnSurvey(None, not len(block))
     ordered = np.sort(first.shifted(np.zeros(block.width)), axis=1)
-    return _ColumnSurvey(ordered[:, len(first) // 2], bool(usable.all()))
+    counts = block.counts()
+    count = np.count_nonzero(usable) if counts is None else counts[usable].sum()
+    return _ColumnSurvey(ordered[:, len(first) // 2], bool(usable.all()), float(count))
 
 
 def _power_sums(rows: ShiftedRows) -> Floats:

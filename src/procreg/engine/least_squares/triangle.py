@@ -59,6 +59,8 @@ def from_root(
 def inverse(upper: Floats) -> Floats:
     """The inverse of a square factor (or a batch), with zeros for the columns passed over."""
     size = upper.shape[-1]
+    if _is_small_and_full(upper):
+        return np.asarray(np.linalg.inv(upper), float)
     result = np.zeros_like(upper)
     index = np.arange(size)
     result[..., index, index] = over(1.0, diagonal(upper), 0.0)
@@ -66,11 +68,15 @@ def inverse(upper: Floats) -> Floats:
     return result
 
 
+def _is_small_and_full(upper: Floats) -> bool:
+    return upper.ndim == 2 and len(upper) <= 48 and bool(diagonal(upper).all())
+
+
 def _fill_inverse(upper: Floats, result: Floats, start: int, stop: int) -> None:
     if stop - start < 2:
         return
     whole = slice(start, stop)
-    if upper.ndim == 2 and stop - start <= 48 and diagonal(upper)[whole].all():
+    if _is_small_and_full(upper[..., whole, whole]):
         result[whole, whole] = np.linalg.inv(upper[whole, whole])
         return
     middle = (start + stop) // 2

@@ -38,7 +38,7 @@ class Levels:
     def arranged(self, order: Sequence[int] | np.ndarray) -> "Levels":
         """Only these levels, in this order. The rows of any other are left out."""
         order = np.asarray(order, dtype=np.intp)
-        if np.array_equal(order, np.arange(len(self))):
+        if order.tolist() == list(range(len(self))):
             return self
         places = np.full(len(self) + 1, -1)
         places[order] = np.arange(len(order))
@@ -47,7 +47,7 @@ class Levels:
 
 
 def find_levels(
-    column: pd.Series,
+    column: pd.Series | np.ndarray,
     variable: Variable,
     formats: FormatCatalog,
     order: str = "internal",
@@ -59,11 +59,15 @@ def find_levels(
 
     Under "formatted", numbers with no format keep their own order, as in SAS.
     """
-    seen, distinct = _distinct(column, variable)
+    seen, distinct = distinct_values(column, variable)
     rising = np.argsort(distinct if variable.is_text else sort_key(distinct), kind="stable")
     absent = distinct == "" if variable.is_text else np.isnan(distinct)
-    merged, texts = pd.factorize(np.array(level_texts(distinct[rising], variable, formats), object))
-    lowest = rising[np.unique(merged, return_index=True)[1]]
+    texts = np.array(level_texts(distinct[rising], variable, formats), object)
+    if len(set(texts)) == len(texts):
+        merged, lowest = np.arange(len(texts)), rising
+    else:
+        merged, texts = pd.factorize(texts)
+        lowest = rising[np.unique(merged, return_index=True)[1]]
     level_of = np.empty(len(distinct), np.intp)
     level_of[rising] = merged
 
@@ -122,13 +126,15 @@ def _occurring(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return places[codes], present
 
 
-def _distinct(column: pd.Series, variable: Variable) -> tuple[np.ndarray, np.ndarray]:
+def distinct_values(
+    column: pd.Series | np.ndarray, variable: Variable
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct values, which are in order of appearance."""
     if variable.is_text:
-        seen, texts = pd.factorize(column)
+        seen, texts = pd.factorize(column.array if isinstance(column, pd.Series) else column)
         return seen, np.asarray(texts, dtype=object)
     # By their bits, so that the special missing values stay apart.
-    seen, bits = pd.factorize(column.to_numpy(np.float64).view(np.int64))
+    seen, bits = pd.factorize(np.asarray(column, np.float64).view(np.int64))
     return seen, bits.view(np.float64)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from procreg.context import Context
-from procreg.data.dataset import Dataset, Variable, joined_chunks
+from procreg.data.dataset import Dataset, Variable
 from procreg.data.distributed import each_chunk
 from procreg.data.formats.catalog import FormatCatalog
 from procreg.data.formats.user import Nested
@@ -17,7 +17,14 @@ from procreg.errors import Position, SasError
 from procreg.procs.base import Step
 from procreg.procs.model.effects.codings import CODINGS, Coding, coding
 from procreg.procs.shared.columns import shortened
-from procreg.procs.shared.levels import ORDER, Levels, cross_codes, find_levels, level_texts
+from procreg.procs.shared.levels import (
+    ORDER,
+    Levels,
+    cross_codes,
+    distinct_values,
+    find_levels,
+    level_texts,
+)
 from procreg.record import record
 from procreg.syntax.effects import parse_class
 from procreg.syntax.items import Cursor
@@ -103,13 +110,9 @@ class Factor:
 
     def codes(self, column: pd.Series) -> np.ndarray:
         """Each row's level, from 0; -1 for a value that is none of them."""
-        if self.variable.is_text:
-            seen, distinct = pd.factorize(column)
-        else:  # by their bits, so that the special missing values stay apart
-            seen, bits = pd.factorize(column.to_numpy(np.float64).view(np.int64))
-            distinct = bits.view(np.float64)
+        seen, distinct = distinct_values(column, self.variable)
         places = {text: place for place, text in enumerate(self.texts)}
-        texts = level_texts(np.asarray(distinct), self.variable, self.formats)
+        texts = level_texts(distinct, self.variable, self.formats)
         return np.array([places.get(text, -1) for text in texts], np.intp)[seen]
 
 
@@ -168,18 +171,19 @@ def classify(
     parts = list(each_chunk(dataset.read, survey, wanted))
     if not sum(len(counts) for _, counts in parts):
         raise NoRowsError
-    rows = joined_chunks([frame for frame, _ in parts])
     counts = np.concatenate([counts for _, counts in parts])
     factors, cells = {}, {}
     for spec in classes:
-        factors[spec.name], cells[spec.name] = factor_of(
-            spec, rows[spec.name], context.formats, counts
-        )
+        column = np.concatenate([values[spec.name] for values, _ in parts])
+        factors[spec.name], cells[spec.name] = factor_of(spec, column, context.formats, counts)
     return Classification(factors, cells)
 
 
 def factor_of(
-    spec: ClassVariable, column: pd.Series, formats: FormatCatalog, counts: np.ndarray | None = None
+    spec: ClassVariable,
+    column: pd.Series | np.ndarray,
+    formats: FormatCatalog,
+    counts: np.ndarray | None = None,
 ) -> tuple[Factor, np.ndarray]:
     """The factor of these values, and each one's level. `counts` are their observations."""
     options = (spec.order, spec.missing, spec.descending, counts)
@@ -191,7 +195,7 @@ def factor_of(
         levels = levels.arranged(np.argsort(places)[:: -1 if spec.descending else 1])
     reference = _reference(spec, levels)
     if spec.param == "glm":
-        levels = levels.arranged([*np.delete(np.arange(len(levels)), reference), reference])
+        levels = levels.arranged([*range(reference), *range(reference + 1, len(levels)), reference])
     matrix, frozen = coding(spec.param, levels, reference), frozen_formats([spec.variable], formats)
     factor = Factor(spec, levels.texts, levels.values, matrix, frozen, levels.counts(counts))
     return factor, levels.codes
@@ -202,7 +206,7 @@ def _distinct_rows(
     usage: Usage | None,
     formats: FormatCatalog,
     chunk: pd.DataFrame,
-) -> tuple[pd.DataFrame, np.ndarray]:
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Each combination of levels once, in order of appearance, and its observations."""
     counts = usage(chunk) if usage else np.ones(len(chunk))
     levels = [
@@ -215,7 +219,7 @@ def _distinct_rows(
     order = order[order >= 0]
     totals = np.bincount(cells + 1, np.where(cells >= 0, counts, 0), len(table) + 1)[1:]
     values = {each.variable.name: each.values[table[order, i]] for i, each in enumerate(levels)}
-    return pd.DataFrame(values), totals[order]
+    return values, totals[order]
 
 
 def _reference(spec: ClassVariable, levels: Levels) -> int:

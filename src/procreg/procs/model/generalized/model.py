@@ -156,7 +156,7 @@ class GeneralizedModel:
             link=self.family.link,
             equations=self.equations,
             levels=self.levels.modeled if self.levels and has_levels else (),
-            statistics={"-2 Log Likelihood": -2 * fit.log_likelihood},
+            statistics={"n": likelihood.sample.count, "-2 Log Likelihood": -2 * fit.log_likelihood},
         )
         if not described:
             return model

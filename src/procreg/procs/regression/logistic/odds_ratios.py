@@ -78,9 +78,9 @@ def _by_logit(
     analysis: LogisticAnalysis, fit: GeneralizedFit, label: str, slopes: Floats, unit: float = 1.0
 ) -> list[LogOddsRatio]:
     """`slopes` has a coefficient for each of the fit's columns."""
-    predictors, row = slope_predictors(fit.likelihood), np.r_[0.0, slopes][None]
+    predictors, row = slope_predictors(fit.likelihood), np.append(0.0, slopes)[None]
     functions = [for_predictor(fit.likelihood, row, predictor)[0] for predictor in predictors]
-    if slopes.any() and all(np.array_equal(each, functions[0]) for each in functions):
+    if slopes.any() and all(np.array_equal(each, functions[0]) for each in functions[1:]):
         predictors = range(1)  # an effect with a common slope, beside some without
     return [
         LogOddsRatio(
@@ -114,7 +114,8 @@ def main_comparisons(
     name_width = max((len(factor.variable.name) for factor in compared), default=0)
     comparisons = []
     for effect in plain:
-        inside = np.isin(fit.likelihood.columns, analysis.model.effect_columns[effect])
+        span = analysis.model.effect_columns[effect]
+        inside = np.array([column in span for column in fit.likelihood.columns], bool)
         if not effect.classes:
             for unit in (1.0,) if units is None else units.get(effect.name, ()):
                 comparisons += _by_logit(

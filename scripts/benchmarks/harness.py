@@ -25,6 +25,7 @@ _R_PACKAGES = {
     "fread on its default threads + leaps": ["data.table", "leaps"],
     "R step": ["stats"],
     "R loess": ["stats"],
+    "R lm": ["stats"],
     "MASS": ["MASS"],
     "robustbase": ["robustbase"],
 }

@@ -49,3 +49,11 @@ def random_slopes(bench: Bench) -> Iterator[Result]:
 def crossed(bench: Bench) -> Iterator[Result]:
     frame = _growth(bench.size(5000, 500), 12)
     yield _against_lme4(bench, "12 visits", frame, "random id item;", "(1 | id) + (1 | item)")
+
+
+@row("small-mixed", "MIXED, 30 subjects", {"lme4": 1})
+def small(bench: Bench) -> Iterator[Result]:
+    frame = _growth(30, 6)
+    for case, terms, formula in (("intercept", "intercept", "1"), ("slope too", "int t", "t")):
+        random = f"random {terms} / subject=id type=un;"
+        yield _against_lme4(bench, case, frame, random, f"({formula} | id)")

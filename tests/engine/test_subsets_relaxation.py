@@ -40,7 +40,6 @@ def relax_everywhere(patch):
     patch.setattr(schedule, "_worth_trying_plain", lambda table: False)
     patch.setattr(schedule, "load_kernel", lambda *_: None)
     patch.setattr(walk, "_compiled", lambda: kernel.descend)
-    patch.setattr(schedule, "_SEEDS_AFTER", 0.0)
     patch.setattr(walk, "_BUDGET_COMPILED", 100)
     patch.setattr(schedule, "_SHORT_SLICE", 0.0)
     patch.setattr(walk, "_PATIENCE", 0)
@@ -79,7 +78,6 @@ def test_the_strong_bound_changes_no_answer(seed, rows, count, correlation, sign
     matrix = cross_products(seed, rows, count, correlation, signal)
     options["start"], options["stop"] = options.pop("limits")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedule, "_SEEDS_AFTER", 0.0)
         patch.setattr(walk, "_BUDGET_COMPILED", 20_000)
         patch.setattr(walk, "_PATIENCE", 0)
         strong = search(matrix, rows, **options)
@@ -99,7 +97,6 @@ def test_many_candidates_take_few_nodes(count, correlation):
 
 @pytest.mark.parametrize("rank_by", ["cp", "sbc"])
 def test_ties_among_all_sizes_go_to_the_earliest_variables(monkeypatch, rank_by):
-    monkeypatch.setattr(schedule, "_SEEDS_AFTER", 0.0)
     monkeypatch.setattr(walk, "_BUDGET_COMPILED", 5000)
     x = hadamard(128)[:, 1:61]
     z = np.column_stack([x, x.sum(axis=1) + hadamard(128)[:, -1]])

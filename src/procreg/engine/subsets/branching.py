@@ -11,7 +11,7 @@ def take(
     m = stack.free[d] - 1
     _exchange(stack, d, j, m)
     stack.free[d] = m
-    cov, cross, coef, ids = stack.cov[d], stack.cross[d], stack.coef[d], stack.ids[d]
+    cov, cross, coef, ids = stack.cov[stack.slot[d]], stack.cross[d], stack.coef[d], stack.ids[d]
     pivot = cov[m]
     if pivot[m] < 0.5 * setting.singular:
         return False
@@ -21,7 +21,7 @@ def take(
     stack.sse[e] = stack.sse[d] - slope * cross[m]
     stack.part[e] = stack.part[d] * _part_of_in(stack, bounds, setting, d)
     stack.guide[e], stack.price[e] = stack.guide[d], stack.price[d]
-    stack.promising[e] = stack.promising[d]
+    stack.promising[e], stack.margin[e] = stack.promising[d], stack.margin[d]
     stack.needed[e] = max(stack.needed[d] - 1, 0)
     if stack.needed[d] > 0:  # there is no "out" branch
         stack.reach[d], stack.part[e] = 0, stack.part[d]
@@ -31,15 +31,28 @@ def take(
     for r in range(m):
         stack.ids[e][r], stack.coef[e][r] = ids[r], coef[r]
         stack.cross[e][r] = cross[r] - slope * pivot[r]
-        source, target, factor = cov[r], stack.cov[e][r], pivot[r] * scale
+    if stack.needed[d] > 0:
+        stack.slot[e] = stack.slot[d]
+        eliminate(cov, m)
+    else:
+        stack.slot[e] = stack.slot[d] + 1
+        _fill_slot(stack, setting, stack.slot[e], m)
+    return True
+
+
+def _fill_slot(stack: Stack, setting: WalkSetting, slot: int, m: int) -> None:
+    """Give a slot the matrices of the one before it, with variable m fixed."""
+    cov = stack.cov[slot - 1]
+    pivot, scale = cov[m], 1.0 / cov[m][m]
+    for r in range(m):
+        source, target, factor = cov[r], stack.cov[slot][r], pivot[r] * scale
         for c in range(m):
             target[c] = source[c] - factor * pivot[c]
     if setting.invertible:
         for r in range(m):
-            source, target = stack.inv[d][r], stack.inv[e][r]
+            source, target = stack.inv[slot - 1][r], stack.inv[slot][r]
             for c in range(m):
                 target[c] = source[c]
-    return True
 
 
 def _part_of_in(stack: Stack, bounds: SizeBounds, setting: WalkSetting, d: int) -> float:
@@ -47,7 +60,7 @@ def _part_of_in(stack: Stack, bounds: SizeBounds, setting: WalkSetting, d: int) 
     m, reach = stack.free[d], stack.reach[d]
     if not setting.invertible:
         return min(reach / (m + 1), 0.5)
-    floor = stack.floor[d] + stack.coef[d][m] ** 2 / stack.inv[d][m][m]
+    floor = stack.floor[d] + stack.coef[d][m] ** 2 / stack.inv[stack.slot[d]][m][m]
     return 0.5 if floor <= bounds.high[setting.size + d + (reach + 1) // 2] else 0.98
 
 
@@ -55,7 +68,7 @@ def settle(stack: Stack, gain: Vector, d: int, useless: float, needed: float) ->
     """Drop the variables whose gain is too low, and put last those that must be taken."""
     if stack.reach[d] == 0:
         return
-    inv, coef = stack.inv[d], stack.coef[d]
+    inv, coef = stack.inv[stack.slot[d]], stack.coef[d]
     for j in range(stack.free[d] - 1, -1, -1):
         if gain[j] < useless:
             m = stack.free[d] - 1
@@ -73,12 +86,12 @@ def settle(stack: Stack, gain: Vector, d: int, useless: float, needed: float) ->
     stack.reach[d] = min(stack.reach[d], stack.free[d])
 
 
-def eliminate(inv: Matrix, m: int) -> None:
-    """Turn the inverse for m + 1 variables into that for the first m."""
-    pivot = inv[m]
+def eliminate(matrix: Matrix, m: int) -> None:
+    """Pivot on variable m, which fixes it in `cov`, or leaves it out of `inv`."""
+    pivot = matrix[m]
     scale = 1.0 / pivot[m]
     for r in range(m):
-        row, factor = inv[r], pivot[r] * scale
+        row, factor = matrix[r], pivot[r] * scale
         for c in range(m):
             row[c] -= factor * pivot[c]
 
@@ -87,8 +100,8 @@ def _exchange(stack: Stack, d: int, j: int, k: int) -> None:
     """Exchange the places of two free variables."""
     if j != k:
         cross, coef, ids = stack.cross[d], stack.coef[d], stack.ids[d]
-        _swap(stack.cov[d], stack.free[d], j, k)
-        _swap(stack.inv[d], stack.free[d], j, k)
+        _swap(stack.cov[stack.slot[d]], stack.free[d], j, k)
+        _swap(stack.inv[stack.slot[d]], stack.free[d], j, k)
         cross[j], cross[k] = cross[k], cross[j]
         coef[j], coef[k] = coef[k], coef[j]
         ids[j], ids[k] = ids[k], ids[j]

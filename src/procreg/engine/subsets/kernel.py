@@ -17,6 +17,7 @@ from procreg.engine.subsets.proposals import enumerate_last_two, precedes
 from procreg.engine.subsets.relaxation import most_contested, relax
 from procreg.engine.subsets.shares import sum_shares
 from procreg.engine.subsets.state import (
+    DOUBT,
     LEVEL,
     NODES,
     PROPOSED,
@@ -31,6 +32,9 @@ from procreg.engine.subsets.state import (
 )
 
 _NARROWEST_RELAXED = 18  # free variables; with fewer, the quick bounds finish sooner
+# Where the strong bound mostly does well, a poor one has only failed to converge, and the next
+# node goes on from it. Each success takes 1 off the doubt.
+_DOUBT_OF_FAILURE, _DISTRUST = 4, 20
 
 
 def descend(
@@ -54,10 +58,13 @@ def descend(
             _bound(stack, bounds, setting, scratch, d, returning)
             work_beside = tally[WORK] - stack.began[d] if returning else 0
             may_relax = m <= len(space.diagonal) and tally[WORK] > setting.patience
-            relaxed = may_relax and _is_worth_relaxing(stack, bounds, setting, d, work_beside)
+            relaxed = may_relax and _is_worth_relaxing(
+                stack, bounds, setting, tally, d, work_beside
+            )
         if relaxed:
             tally[WORK] += _cost_of_relaxing(m)
             useless, needed = relax(stack, bounds, setting, space, d, scratch.rising)
+            _update_doubt(tally, stack.promising[d])
             settle(stack, space.gain, d, useless, needed)
         if stack.free[d] == 0 or stack.reach[d] == 0:
             d, returning = d - 1, True
@@ -101,7 +108,7 @@ def _bound(
         stack.reach[d] = _reach_by_sums(stack, bounds, setting, scratch, d, reach)
         return
 
-    inv, coef = stack.inv[d], stack.coef[d]
+    inv, coef = stack.inv[stack.slot[d]], stack.coef[d]
     pivot = inv[m] if returning else coef
     scale = 1.0 / pivot[m] if returning else 0.0
     shift = coef[m] * scale if returning else 0.0
@@ -126,7 +133,7 @@ def _cost_of_relaxing(m: int) -> int:
 
 
 def _is_worth_relaxing(
-    stack: Stack, bounds: SizeBounds, setting: WalkSetting, d: int, work_beside: int
+    stack: Stack, bounds: SizeBounds, setting: WalkSetting, tally: Vector, d: int, work_beside: int
 ) -> bool:
     """An "out" branch is likely to be large if the "in" branch beside it took much work."""
     m, reach = stack.free[d], stack.reach[d]
@@ -134,9 +141,16 @@ def _is_worth_relaxing(
         return False
     if not stack.sse[d] > stack.floor[d]:
         return False
-    if not stack.promising[d]:
+    if not stack.promising[d] and tally[DOUBT] >= _DISTRUST:
         return work_beside > 12 * _cost_of_relaxing(m)
     return (setting.eager and reach > 4) or work_beside > 2 * _cost_of_relaxing(m)
+
+
+def _update_doubt(tally: Vector, is_promising: bool) -> None:
+    if is_promising:
+        tally[DOUBT] = max(tally[DOUBT] - 1, 0)
+    else:
+        tally[DOUBT] = min(tally[DOUBT] + _DOUBT_OF_FAILURE, 2 * _DISTRUST)
 
 
 def _weightiest(stack: Stack, setting: WalkSetting, cost: Vector, d: int) -> int:
@@ -146,7 +160,7 @@ def _weightiest(stack: Stack, setting: WalkSetting, cost: Vector, d: int) -> int
     because a common factor makes every variable look good alone. Among equals the earliest goes
     first, so that ties are met in their order.
     """
-    m, cov, cross, ids = stack.free[d], stack.cov[d], stack.cross[d], stack.ids[d]
+    m, cov, cross, ids = stack.free[d], stack.cov[stack.slot[d]], stack.cross[d], stack.ids[d]
     cap = 3.0 * (stack.sse[d] - stack.floor[d]) / m
     j, most = 0, -1.0
     for r in range(m):

@@ -16,7 +16,7 @@ def enumerate_last_two(
     stack: Stack, bounds: SizeBounds, setting: WalkSetting, scratch: Scratch, d: int
 ) -> None:
     """Try each free variable and, with a reach of 2, each pair, while proposals have room."""
-    cov, cross, spread = stack.cov[d], stack.cross[d], scratch.cost
+    cov, cross, spread = stack.cov[stack.slot[d]], stack.cross[d], scratch.cost
     size, tiny = setting.size + d, 0.5 * setting.singular
     for r in range(stack.free[d]):
         spread[r] = cov[r][r]
@@ -66,7 +66,7 @@ def propose(
     scratch.proposed_sse[at] = sse
     for level in range(d):
         m = stack.free[level]
-        pivot = min(pivot, stack.cov[level][m][m])
+        pivot = min(pivot, stack.cov[stack.slot[level]][m][m])
     if pivot >= 2.0 * setting.singular:  # surely of full rank, so it will hold a place
         _tighten(bounds, setting, setting.size + d + 1 + (r != c), sse)
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from procreg.engine.subsets.forecast import will_outlast
-from procreg.engine.subsets.seeds import improve_on_best
+from procreg.engine.subsets.seeds import find_seeds
 from procreg.engine.subsets.slices import SliceResult, Work, as_subtrees, run_slice
 from procreg.engine.subsets.table import WinnerTable
 from procreg.engine.subsets.walk import Job, Subtree, Walk, load_kernel
@@ -21,14 +21,13 @@ from procreg.record import record
 _PLAIN_SECONDS = 0.5
 _PLAIN_CANDIDATES = 32
 _plain_spent = 0.0
-_REFIT_CANDIDATES = 128  # with more, LAPACK fits subsets as fast as our compiled loop
+_REFIT_CANDIDATES = 400  # with more, LAPACK fits subsets as fast as our compiled loop
 
 _SHORT_SLICE, _LONG_SLICE, _REMOTE_SLICE = 0.004, 0.1, 1.0
-# A search that ends sooner is not worth dividing, or sending away.
-# A search that ends sooner does not repay a fresh start, whose cost grows as the candidates cubed.
-_SEEDS_AFTER, _SEEDED_CANDIDATES = 0.004, 400
+_SEEDED_CANDIDATES = 400  # the local search costs up to their cube
 _FEW_LEFT_OUT = 4  # if the best subset leaves out fewer, the quick bounds are tight
 _FORECAST_AFTER, _HOPELESS = 5.0, 4 * 3600.0
+# A search that ends sooner is not worth dividing, or sending away.
 _THREADS_AFTER, _REMOTE_AFTER = 0.02, 1.0
 
 
@@ -51,7 +50,7 @@ def explore(table: WinnerTable, resources: Resources) -> int:
     if search.waiting:
         search.compile()
         if table.ranking.is_pooled and table.problem.count <= _SEEDED_CANDIDATES:
-            search.restart_if_long()
+            search.seed()
         threads = resources.threads or getattr(resources.executor, "slots", 0) or _cores()
         if resources.executor is not None:
             search.run_alone(_REMOTE_AFTER)
@@ -105,16 +104,12 @@ class _Scheduler:
         load_kernel(self.job, self.table.cuts, self.resources.on_compile)
         self.began = time.perf_counter()
 
-    def restart_if_long(self) -> None:
+    def seed(self) -> None:
         """With good subsets in hand, the strong bound repays its cost from the root on."""
-        table, count = self.table, self.job.problem.count
-        self.run_alone(_SEEDS_AFTER * max(1.0, (count / 85) ** 3))
-        while self.waiting and self.nodes < count:  # the first dive
-            self.run_alone(_SHORT_SLICE)
-        if not self.waiting or not len(table.sizes) or count - table.sizes[0] < _FEW_LEFT_OUT:
-            return
-        table.add(self.job.problem.fit(improve_on_best(table)))
-        self.job, self.waiting = self.job._replace(is_long=True), [self.root]
+        table, problem = self.table, self.job.problem
+        table.add(problem.fit(find_seeds(table)))
+        if len(table.sizes) and problem.count - table.sizes[0] >= _FEW_LEFT_OUT:
+            self.job = self.job._replace(is_long=True)
 
     def run_alone(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds

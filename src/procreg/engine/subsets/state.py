@@ -8,10 +8,15 @@ Matrices: TypeAlias = Any
 
 
 class Stack(NamedTuple):
-    """The path from a subtree's root to the current node. Each field is indexed by level first."""
+    """The path from a subtree's root to the current node. Each field is indexed by level first.
+
+    `cov` and `inv` are indexed by the level's `slot` instead. A node with no "out" branch leaves
+    its slot to its child, which spares the copying and much fresh memory.
+    """
 
     cov: Matrices
     inv: Matrices
+    slot: Vector
     cross: Matrix
     coef: Matrix
     ids: Matrix  # the free variables; just past them, the one that the next level has fixed
@@ -24,6 +29,7 @@ class Stack(NamedTuple):
     began: Vector  # the tally of work when the "in" branch was entered
     guide: Vector  # which saved solution of the relaxation is nearest
     price: Vector  # of a variable, in that solution
+    margin: Vector  # the room that its diagonal left for not converging
     promising: Vector  # whether that solution bounded its node better than the quick bound
 
 
@@ -61,18 +67,18 @@ class Scratch(NamedTuple):
     tally: Vector  # indexed by the names below
 
 
-LEVEL, NODES, PROPOSED, RETURNING, WORK = range(5)
+DOUBT, LEVEL, NODES, PROPOSED, RETURNING, WORK = range(6)
 FIXED, FREE = 1, 2  # marks of a variable
 
 
 class Relaxation(NamedTuple):
     """Room for `relaxation`. Its vectors are indexed like the free variables of the node."""
 
-    solution: Matrix  # rows: the slopes b, the columns of V, and EIGENVECTOR
+    solution: Matrix  # rows: the slopes b, the columns of V, EIGENVECTOR and DIAGONAL
     saved: Matrices  # zeros, then a solution for each level, indexed by the variables' ids
     noise: Matrix
     factor: Matrix  # of R
-    diagonal: Vector  # d
+    diagonal: Vector  # a d that is not yet proved
     even: Vector  # a d that favours no variable
     pull: Vector  # cross - R b
     gain: Vector
@@ -81,3 +87,4 @@ class Relaxation(NamedTuple):
 
 
 EIGENVECTOR = 8  # the row of the power iteration; the rows before it are read four at a time
+DIAGONAL = 9  # the row of d

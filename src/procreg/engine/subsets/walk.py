@@ -9,6 +9,7 @@ import numpy as np
 from procreg.engine.subsets import kernel
 from procreg.engine.subsets.problem import ScaledProblem
 from procreg.engine.subsets.state import (
+    DIAGONAL,
     EIGENVECTOR,
     LEVEL,
     NODES,
@@ -193,8 +194,8 @@ def _stack(subtree: Subtree, start: Start) -> Stack:
     inv = np.empty((levels, m, m) if start.inv is not None else (levels, 1, 1))
     cross, coef = np.zeros((2, levels, m))
     ids = np.zeros((levels, m), np.int64)
-    free, reach, needed, began, guide, promising = np.zeros((6, levels), np.int64)
-    sse, floor, part, price = np.zeros((4, levels))
+    slot, free, reach, needed, began, guide, promising = np.zeros((7, levels), np.int64)
+    sse, floor, part, price, margin = np.zeros((5, levels))
     promising[0] = True
     # The kernel takes variables from the end.
     cov[0], cross[0], sse[0] = start.cov[-2::-1, -2::-1], start.cov[-1, -2::-1], start.cov[-1, -1]
@@ -205,6 +206,7 @@ def _stack(subtree: Subtree, start: Start) -> Stack:
     return Stack(
         cov,
         inv,
+        slot,
         cross,
         coef,
         ids,
@@ -217,6 +219,7 @@ def _stack(subtree: Subtree, start: Start) -> Stack:
         began,
         guide,
         price,
+        margin,
         promising,
     )
 
@@ -233,7 +236,7 @@ def _scratch(job: Job, subtree: Subtree) -> Scratch:
 
 def _relaxation(width: int, levels: int, count: int) -> Relaxation:
     """Room for nodes of up to `width` free variables. `factor` is read four rows at a time."""
-    rows = EIGENVECTOR + 1
+    rows = DIAGONAL + 1
     saved = np.empty((levels + 1, rows, count if width else 0))
     saved[0] = 0.0
     solution, factor = np.zeros((rows, width)), np.zeros((width + 3, width))

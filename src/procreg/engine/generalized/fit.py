@@ -17,7 +17,7 @@ from procreg.record import record
 
 # Towards a maximum at infinity, each step moves some linear predictor by about 1 under the logit
 # and the log, and by no less than this under the other links.
-_RUNAWAY_STEP = 0.04
+RUNAWAY_STEP = 0.04
 _DEPENDENT = 1e-11  # below this share of its variance, an element of a test follows from others
 
 
@@ -130,7 +130,7 @@ class GeneralizedFit:
         if not self.likelihood.family.link.is_unitless:
             return False
         step = self.likelihood.coefficients(self.point_covariance @ self.derivatives.gradient)
-        return self.likelihood.total(partial(_largest_change, step), combine=max) > _RUNAWAY_STEP
+        return self.likelihood.total(partial(_largest_change, step), combine=max) > RUNAWAY_STEP
 
 
 def linear_predictors(coefficients: Floats, rows: ShiftedRows) -> Floats:

@@ -21,7 +21,7 @@ from procreg.engine.generalized.passes import ShiftedRows, ShiftedSample
 from procreg.record import record
 
 # SAS's rules for calling the data separated.
-_FIRST_CHECKED_ITERATION = 8
+FIRST_CHECKED_ITERATION = 8
 _EXTREME_PROBABILITY = 0.95
 _LARGEST_STANDARDIZED_VARIANCE = 5000
 
@@ -127,7 +127,7 @@ def fit_levels(
 def separation(fit: GeneralizedFit) -> FitEnding | None:
     """A check for a `StoppingRule`."""
     likelihood = fit.likelihood
-    if len(fit.history) <= _FIRST_CHECKED_ITERATION:
+    if len(fit.history) <= FIRST_CHECKED_ITERATION:
         return None
     arguments = (categorical_family(likelihood), likelihood.coefficients(fit.point))
     extremes = likelihood.total(partial(_extreme_probabilities, *arguments))

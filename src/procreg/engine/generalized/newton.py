@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
-from procreg.engine.arrays import EngineError, Flags, Floats, outer, over
+from procreg.engine.arrays import EngineError, Flags, Floats, Number, outer, over
 from procreg.engine.generalized.families import Derivatives
 from procreg.engine.generalized.fit import FitEnding, GeneralizedFit, Iterate
 from procreg.engine.generalized.likelihood import ALIASED, generalized_inverse
@@ -33,10 +34,12 @@ class StoppingRule:
     # Gives an ending for a fit that should stop although it has not converged.
     check: Callable[[GeneralizedFit], FitEnding | None] | None = None
 
+    def limit_of_gradient(self, log_likelihood: Number) -> Number:
+        return self.gradient * _size(log_likelihood)
+
     def is_met(self, fit: GeneralizedFit, step: Floats) -> bool:
-        size = abs(fit.log_likelihood) + 1e-6
         unshift = fit.likelihood.unshift
-        if abs(fit.derivatives.gradient @ step) < self.gradient * size:
+        if abs(fit.derivatives.gradient @ step) < self.limit_of_gradient(fit.log_likelihood):
             return True
         if self.next_step and _relative_change(fit.estimates, unshift(step)) < self.next_step:
             return True
@@ -44,12 +47,16 @@ class StoppingRule:
             return not step.any()
         before = fit.history[-2]
         gain = abs(fit.log_likelihood - before.log_likelihood)
-        if gain < max(self.absolute_gain, self.relative_gain * size):
+        if gain < max(self.absolute_gain, self.relative_gain * _size(fit.log_likelihood)):
             return True
         if not self.last_step:
             return False
         change = _relative_change(unshift(before.point), unshift(fit.point - before.point))
         return change < self.last_step
+
+
+def _size(log_likelihood: Any) -> Any:
+    return abs(log_likelihood) + 1e-6
 
 
 def _relative_change(estimates: Floats, change: Floats) -> float:

@@ -45,7 +45,7 @@ class GroupBatch:
         result, sizes = Moments.empty(block.width, (len(self),)), np.diff(bounds)
         for index in np.flatnonzero(sizes > _LARGE_GROUP).tolist():
             _store(result, index, Moments.of(self.rows(index)))
-        for slab in _slabs(sizes, block.width):
+        for slab in slabs(sizes, block.width):
             _store(result, slab, _reduce(block, bounds[slab], sizes[slab]))
         return result.checked()
 
@@ -96,7 +96,7 @@ class GroupBatch:
                 return
 
 
-def _slabs(sizes: Ints, width: int) -> Iterator[Ints]:
+def slabs(sizes: Ints, width: int) -> Iterator[Ints]:
     """Sets of groups that are of about one size and together fit in cache."""
     small = np.flatnonzero((sizes > 0) & (sizes <= _LARGE_GROUP))
     classes = np.ceil(3 * np.log2(sizes[small]))

@@ -1,6 +1,6 @@
 """One BY group's fit, after any selection of effects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -60,8 +60,8 @@ class LogisticAnalysis:
     ) -> None:
         """`initial` has starting values, by the parameters' names in upper case."""
         self.request, self.rows, self._initial = request, rows, initial
-        self.levels = _levels(request, rows)
-        self.family = _family(request, len(self.levels))
+        self.levels = levels_of(request, rows)
+        self.family = family_of(request, len(self.levels))
         self.model = GeneralizedModel(rows, self.family, self.levels)
         if len(self.levels) < 2 or not self.model.totals.counts.all():
             where = f" for {rows.by.line}" if rows.by else ""
@@ -74,7 +74,7 @@ class LogisticAnalysis:
             self._require_supported()
             self.full = replace(self.full, unequal_slopes=self._unequal_columns())
         log_response(request, self.levels, self.family)
-        self.stages: list[SelectionStage] = []
+        self.stages: Sequence[SelectionStage] = []
         self.halt: Halt | None = None
         self.fitted: LevelFit | None = None
         if request.selection in ("forward", "backward", "stepwise"):
@@ -207,13 +207,19 @@ class LogisticAnalysis:
         model = self.model.fitted_model(self.fit, described)
         return replace(model, statistics={**model.statistics, "trials": self.observations})
 
+    @property
+    def final_places(self) -> np.ndarray:
+        """Where the final model's parameters are among those of every candidate."""
+        final = set(self.fit.likelihood.parameters)
+        return np.flatnonzero([parameter in final for parameter in self.full.parameters])
+
     def in_final_model(self, functions: np.ndarray) -> np.ndarray | None:
         """Rows over every candidate parameter, cut to the final model's; None if they need more."""
-        inside = np.isin(self.full.parameter_columns, self.fit.likelihood.parameter_columns)
-        return None if functions[:, ~inside].any() else functions[:, inside]
+        inside = self.final_places
+        return None if np.delete(functions, inside, axis=1).any() else functions[:, inside]
 
 
-def _levels(request: LogisticRequest, rows: ModelRows) -> ResponseLevels:
+def levels_of(request: LogisticRequest, rows: ModelRows) -> ResponseLevels:
     factor, options = rows.response_levels, request.options
     if factor is None:
         return EVENTS_AND_TRIALS
@@ -232,7 +238,7 @@ def _levels(request: LogisticRequest, rows: ModelRows) -> ResponseLevels:
     return response_levels(factor, request.model, is_ordinal=options["link"] != "glogit")
 
 
-def _family(request: LogisticRequest, levels: int) -> Categorical:
+def family_of(request: LogisticRequest, levels: int) -> Categorical:
     name = request.options["link"]
     link = link_named("logit" if name in ("glogit", "alogit") else name)
     if levels <= 2:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from procreg.data.dataset import Dataset, Variable
 from procreg.data.stacking import stack, with_leading
-from procreg.engine.generalized.fit import FitEnding
+from procreg.engine.generalized.fit import FitEnding, GeneralizedFit
 from procreg.engine.generalized.ranking import Ranked
 from procreg.errors import SasError
 from procreg.procs.model.generalized.model import distinct_names, variable_name
@@ -29,8 +31,13 @@ from procreg.procs.regression.logistic.diagnostics import (
 from procreg.procs.regression.logistic.estimates import estimate_type
 from procreg.procs.regression.logistic.options import OUTPUT_LABELS
 from procreg.procs.regression.logistic.roc import RocAnalysis, roc_points
+from procreg.procs.shared.groups import ByColumns
 from procreg.syntax.options import Options
 from procreg.syntax.statements import Statement
+
+if TYPE_CHECKING:
+    from procreg.engine.generalized.binary_groups import GroupFits
+    from procreg.procs.regression.logistic.batch import LogisticBatch
 
 Analyses = Mapping[int, LogisticAnalysis]
 
@@ -100,7 +107,8 @@ def write_statistics(
         c.statistic not in DIAGNOSTIC_KEYWORDS for c in columns
     ):
         columns.insert(0, level_column(groups.spec.responses[0]))
-    parameters = [name for each in analyses.values() for name in each.model.identifiers(each.full)]
+    changed = analyses.values() if "dfbetas" in options else ()
+    parameters = [name for each in changed for name in each.model.identifiers(each.full)]
     columns = [
         *_probability_columns(options, analyses),
         *columns,
@@ -153,19 +161,35 @@ def _under_by(
     return with_leading(dataset, rows.by.values if rows.by else (), keys or {})
 
 
-def estimates_dataset(analyses: Sequence[LogisticAnalysis], with_covariance: bool) -> Dataset:
-    return stack([_estimates(analysis, with_covariance) for analysis in analyses], type="EST")
+def estimates_dataset(
+    analyses: Analyses, with_covariance: bool, batch: "LogisticBatch | None"
+) -> Dataset:
+    parts = []
+    for is_settled, run in groupby(analyses, lambda index: batch and batch.fits.settled[index]):
+        if batch and is_settled:
+            groups = np.array([*run])
+            by = [(variable, values[groups]) for variable, values in batch.grouping.values]
+            parts.append(_estimates(batch.pattern, with_covariance, batch.fits.take(groups), by))
+        else:
+            alone = map(analyses.__getitem__, run)
+            parts += [_estimates(a, with_covariance, a.fit, a.rows.by_columns) for a in alone]
+    return stack(parts, type="EST")
 
 
-def _estimates(analysis: LogisticAnalysis, with_covariance: bool) -> Dataset:
-    """A parameter that was not selected is missing."""
+def _estimates(
+    analysis: LogisticAnalysis,
+    with_covariance: bool,
+    numbers: "GeneralizedFit | GroupFits",
+    by: ByColumns,
+) -> Dataset:
+    """Of one group, or of several that are like it. A parameter not selected is missing."""
     fit, spec, family = analysis.fit, analysis.rows.spec, analysis.family
-    every, names = (analysis.model.identifiers(each) for each in (analysis.full, fit.likelihood))
-    values = np.full((1 + len(every), len(every)), np.nan)
-    inside = np.flatnonzero(np.isin(every, names))
-    values[0, inside] = np.where(fit.free, fit.estimates, 0.0)
-    values[np.ix_(inside + 1, inside)] = fit.covariance
-    count = len(values) if with_covariance else 1
+    every, inside = analysis.model.identifiers(analysis.full), analysis.final_places
+    groups, count = np.size(numbers.log_likelihood), 1 + len(every) * with_covariance
+    values = np.full((groups, count, len(every)), np.nan)
+    values[:, 0, inside] = np.where(fit.free, numbers.estimates, 0.0)
+    if with_covariance:
+        values[:, inside[:, None] + 1, inside] = numbers.covariance
     links = {"single": family.link.name, "cumulative": f"cum{family.link.name}"}
     link = links.get(analysis.model.equations, "glogit")
     if analysis.request.options["link"] == "alogit" and not analysis.is_binary:
@@ -181,19 +205,19 @@ def _estimates(analysis: LogisticAnalysis, with_covariance: bool) -> Dataset:
         ][:count],
     }
     columns: list[tuple[Variable, object]] = [
-        (Variable(name, True, max(8, *map(len, each)), label), each)
+        (Variable(name, True, max(8, *map(len, each)), label), each * groups)
         for (name, label), each in texts.items()
     ]
-    columns += [(Variable(name), each[:count]) for name, each in zip(every, values.T, strict=True)]
+    columns += [(Variable(name), values[..., place].ravel()) for place, name in enumerate(every)]
     if (offset := spec.extra.get("offset")) and offset.name not in every:
         columns.append((Variable(offset.name), np.r_[1.0, np.zeros(count - 1)]))
-    columns.append(
-        (Variable("_LNLIKE_", label="Model Log Likelihood"), [fit.log_likelihood] * count)
-    )
-    columns.append(
-        (Variable("_ESTTYPE_", True, 4, "Estimation Type"), [estimate_type(fit)] * count)
-    )
-    return _under_by(Dataset.from_columns(columns), analysis.rows)
+    likelihoods, types = np.repeat(numbers.log_likelihood, count), [estimate_type(fit)] * count
+    columns.append((Variable("_LNLIKE_", label="Model Log Likelihood"), likelihoods))
+    columns.append((Variable("_ESTTYPE_", True, 4, "Estimation Type"), types * groups))
+    by = [
+        (variable, np.repeat(value, count) if np.ndim(value) else value) for variable, value in by
+    ]
+    return with_leading(Dataset.from_columns(columns), by)
 
 
 def roc_dataset(analyses: Sequence[RocAnalysis]) -> Dataset:

@@ -1,5 +1,7 @@
 """The tables of the parameters' estimates and their limits."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from procreg.data.formats.numbers import best
@@ -23,6 +25,9 @@ from procreg.procs.shared.columns import (
     p_column,
     text_column,
 )
+
+if TYPE_CHECKING:
+    from procreg.engine.generalized.binary_groups import GroupFits
 
 LIMIT_KINDS = {"pl": "Profile-Likelihood", "wald": "Wald"}
 # The standard deviation of the distribution behind each link.
@@ -48,15 +53,18 @@ def _name_columns(analysis: LogisticAnalysis, fit: GeneralizedFit, name: str) ->
     return [effects, *level_columns(levels, "ClassVal", 0, gap=1), *responses]
 
 
-def estimates_table(analysis: LogisticAnalysis, fit: GeneralizedFit) -> Table:
-    options, likelihood = analysis.request.options, fit.likelihood
-    estimates = np.where(fit.free, fit.estimates, 0.0)
-    wald = over(estimates, fit.standard_errors) ** 2
+def estimates_table(
+    analysis: LogisticAnalysis, fit: GeneralizedFit, alike: "GroupFits | None" = None
+) -> Table:
+    """With `alike`, the numbers are those of its groups."""
+    options, likelihood, numbers = analysis.request.options, fit.likelihood, alike or fit
+    estimates, errors = np.where(fit.free, numbers.estimates, 0.0), numbers.standard_errors
+    wald = over(estimates, errors) ** 2
     columns = [
         *_name_columns(analysis, fit, "Variable"),
         count_column("DF", "DF", fit.free.astype(float), 2, key=True),
         estimate_column("Estimate", "Estimate", estimates),
-        estimate_column("StdErr", "Standard\nError", fit.standard_errors),
+        estimate_column("StdErr", "Standard\nError", errors),
         fixed_column("WaldChiSq", "Wald\nChi-Square", wald, 10, 4),
         p_column("ProbChiSq", "Pr > ChiSq", chi_square_tail(wald, 1)),
     ]
@@ -73,7 +81,7 @@ def estimates_table(analysis: LogisticAnalysis, fit: GeneralizedFit) -> Table:
         columns.append(fixed_column("ExpEst", "Exp(Est)", exponentials, 8, 3))
     if options["parmlabel"]:
         columns.append(text_column("Label", "Label", parameter_labels(analysis, fit), flow=True))
-    columns.append(Column("_ESTTYPE_", None, [estimate_type(fit)] * len(estimates)))
+    columns.append(Column("_ESTTYPE_", None, [estimate_type(fit)] * len(fit.free)))
     penalized = "Penalized " if likelihood.firth else ""
     return Table(
         "ParameterEstimates", columns, f"Analysis of {penalized}Maximum Likelihood Estimates"

@@ -30,6 +30,7 @@ from procreg.procs.regression.logistic.estimates import dependencies_table, esti
 from procreg.procs.regression.logistic.messages import CONTINUES, convergence, failure
 from procreg.procs.regression.logistic.odds_ratios import default_ratios
 from procreg.procs.regression.logistic.ratio_tables import ratios_table
+from procreg.procs.regression.logistic.request import LogisticRequest
 from procreg.procs.shared.columns import count_column, fixed_column, p_column, text_column
 from procreg.procs.shared.emitting import emit
 from procreg.record import record
@@ -40,6 +41,15 @@ _FACTORS = {"deviance": "Deviance / DF", "pearson": "Pearson Chi-Square / DF"}
 
 def chi_square_table(name: str, title: str, test: ChiSquare) -> Table:
     return Table(name, chi_square_columns([test]), title, gaps=WIDE_GAPS)
+
+
+def status_table(request: LogisticRequest, fit: GeneralizedFit) -> Table:
+    failed = failure(request, fit)
+    reason = failed.reason if failed else convergence(request)
+    notes = [f"WARNING: {failed.warning}", f"WARNING: {CONTINUES}"] if failed else []
+    return convergence_table(
+        reason, bool(failed), "Model Convergence Status", notes, align="center", width=64
+    )
 
 
 def _pairs_table(name: str, title: str, *halves: Sequence[tuple[str, str, float]]) -> Table:
@@ -77,7 +87,7 @@ class FitReport:
         if request.options["itprint"]:
             self.emit("IterHistory", self._history)
             self.emit("LastGradient", self._gradient)
-        self.emit("ConvergenceStatus", self._status)
+        self.emit("ConvergenceStatus", lambda: status_table(request, self.fit))
         is_cumulative = isinstance(self.analysis.family, Cumulative)
         if is_cumulative and self.has_slopes and not self._has_slopes_by_level:
             self.emit("CumulativeModelTest", self._equal_slopes)
@@ -116,14 +126,6 @@ class FitReport:
     @property
     def _has_slopes_by_level(self) -> bool:
         return self.fit.likelihood.has_slopes_by_level
-
-    def _status(self) -> Table:
-        failed = failure(self.analysis.request, self.fit)
-        reason = failed.reason if failed else convergence(self.analysis.request)
-        notes = [f"WARNING: {failed.warning}", f"WARNING: {CONTINUES}"] if failed else []
-        return convergence_table(
-            reason, bool(failed), "Model Convergence Status", notes, align="center", width=64
-        )
 
     def _history(self) -> Table:
         fit, history = self.fit, self.fit.history

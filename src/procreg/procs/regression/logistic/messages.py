@@ -58,15 +58,23 @@ def convergence(request: LogisticRequest) -> str:
     return f"Convergence criterion ({' or '.join(limits)}) satisfied."
 
 
+def _where(by: ByValues | None) -> str:
+    return f" (BY group: {by.line})" if by else ""
+
+
+def log_convergence(request: LogisticRequest, by: ByValues | None) -> None:
+    request.context.log.note(convergence(request) + _where(by))
+
+
 def log_ending(request: LogisticRequest, fit: GeneralizedFit, by: ByValues | None) -> None:
-    log, where = request.context.log, f" (BY group: {by.line})" if by else ""
+    log = request.context.log
     if failed := failure(request, fit):
-        log.warning(failed.cause + failed.warning + where, request.model.position)
+        log.warning(failed.cause + failed.warning + _where(by), request.model.position)
         log.warning(CONTINUES)
         return
-    log.note(convergence(request) + where)
+    log_convergence(request, by)
     if not fit.likelihood.firth and fit.is_diverging:
-        log.warning(DIVERGENCE + where, request.model.position)
+        log.warning(DIVERGENCE + _where(by), request.model.position)
 
 
 def modeled(levels: ResponseLevels, family: Categorical) -> str:

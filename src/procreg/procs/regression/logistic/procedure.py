@@ -1,9 +1,13 @@
 """PROC LOGISTIC: logistic regression for binary, ordinal and nominal responses."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from procreg.context import Context
 from procreg.errors import SasError
+from procreg.output.delivery import Delivery
+from procreg.output.group_reports import GroupedOutput, GroupReport
 from procreg.procs.base import Procedure, Step, declared_dataflow
 from procreg.procs.model.code import CODE
 from procreg.procs.model.generalized.responses import CLASS
@@ -22,6 +26,9 @@ from procreg.procs.regression.logistic.report import LogisticReport
 from procreg.procs.regression.logistic.request import LogisticRequest, check_model
 from procreg.procs.shared import common
 from procreg.syntax.dataflow import LATEST, Dataflow
+
+if TYPE_CHECKING:
+    from procreg.procs.regression.logistic.batch import LogisticBatch
 
 # The statements that need a final model.
 _OF_THE_FIT = (
@@ -55,40 +62,72 @@ def run(step: Step, context: Context) -> None:
         return
     request = LogisticRequest.of(step, context)
     groups = ModelGroups(request.spec, step, context, request.other_names)
-    initial = context.open(step.options["inest"]) if step.options["inest"] else None
-
-    def analyse(rows: ModelRows) -> LogisticReport | OneLevelError:
-        try:
-            return LogisticReport(
-                LogisticAnalysis(request, rows, datasets.starting_values(initial, rows))
-            )
-        except OneLevelError as error:
-            return error
-
-    outcomes = groups.fit_each(analyse)
-    reports = {index: each for index, each in outcomes.items() if isinstance(each, LogisticReport)}
-    for error in (each for each in outcomes.values() if isinstance(each, OneLevelError)):
-        if not reports:
-            raise error
-        context.log.warning(error.message, error.position)
-    for report in () if step.options["noprint"] else reports.values():
-        context.output.later(report.show)
+    batch = _batch(request, groups)
+    analyses, reports = _analyse(request, groups, batch)
+    if batch and not step.options["noprint"]:
+        context.output.later(partial(_show_batch, batch, analyses, reports))
+    elif not step.options["noprint"]:
+        for report in reports.values():
+            context.output.later(partial(report.show, context.output))
     curves = [each.roc for each in reports.values() if each.analysis.is_binary and each.roc.models]
     if request.options["outroc"] and curves:
         context.save(request.options["outroc"], datasets.roc_dataset(curves))
-    analyses = {index: each.analysis for index, each in reports.items() if each.analysis.fitted}
-    if analyses:
-        _save(request, groups, analyses)
-    else:
+    if request.options["nofit"] or request.selection == "score":
         _warn_of_no_model(step, context)
+        return
+    if step.options["outest"]:
+        estimates = datasets.estimates_dataset(analyses, step.options["covout"], batch)
+        context.save(step.options["outest"], estimates)
+    _save(request, groups, analyses)
+
+
+def _batch(request: LogisticRequest, groups: ModelGroups) -> "LogisticBatch | None":
+    if not groups.by:
+        return None
+    from procreg.procs.regression.logistic.batch import LogisticBatch
+
+    return LogisticBatch.of(request, groups)
+
+
+def _analyse(
+    request: LogisticRequest, groups: ModelGroups, batch: "LogisticBatch | None"
+) -> tuple[datasets.Analyses, dict[int, LogisticReport]]:
+    """Of the groups that have a fit. Those that the batch has settled get their reports later."""
+    context, source = request.context, request.step.options["inest"]
+    initial, reports = context.open(source) if source else None, {}
+
+    def analyse(rows: ModelRows) -> LogisticAnalysis | OneLevelError:
+        if batch and batch.fits.settled[rows.index]:
+            return batch.analyse(rows)
+        try:
+            analysis = LogisticAnalysis(request, rows, datasets.starting_values(initial, rows))
+        except OneLevelError as error:
+            return error
+        reports[rows.index] = LogisticReport(analysis)
+        return analysis
+
+    outcomes = groups.fit_each(analyse)
+    analyses = {i: each for i, each in outcomes.items() if isinstance(each, LogisticAnalysis)}
+    for error in (each for each in outcomes.values() if isinstance(each, OneLevelError)):
+        if not analyses:
+            raise error
+        context.log.warning(error.message, error.position)
+    return analyses, reports
+
+
+def _show_batch(
+    batch: "LogisticBatch", analyses: datasets.Analyses, reports: Mapping[int, LogisticReport]
+) -> None:
+    def show(output: Delivery, index: int) -> None:
+        if index in analyses:
+            (reports.get(index) or LogisticReport(analyses[index])).show(output)
+
+    grouped = GroupedOutput([GroupReport(show, batch.tables())], batch.grouping.settled_values())
+    grouped.deliver(batch.request.context.output)
 
 
 def _save(request: LogisticRequest, groups: ModelGroups, analyses: datasets.Analyses) -> None:
     step, context, fitted = request.step, request.context, list(analyses.values())
-    if step.options["outest"]:
-        context.save(
-            step.options["outest"], datasets.estimates_dataset(fitted, step.options["covout"])
-        )
     for statement in step.all(options.OUTPUT):
         datasets.write_statistics(statement, groups, analyses)
     is_stored = bool(step.all(STORE))

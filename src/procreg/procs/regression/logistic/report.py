@@ -33,7 +33,6 @@ class LogisticReport:
 
     def __init__(self, analysis: LogisticAnalysis) -> None:
         self.analysis, self.request = analysis, analysis.request
-        self.output: Delivery = self.request.context.output
         self.roc = RocAnalysis(analysis)
         if self.request.selection == "score":
             check_subsets(analysis)
@@ -58,8 +57,8 @@ class LogisticReport:
             alpha,
         )
 
-    def show(self) -> None:
-        output, analysis = self.output, self.analysis
+    def show(self, output: Delivery) -> None:
+        analysis = self.analysis
         output.page(HEADING, analysis.rows.by)
         show_setup(output, analysis)
         if self.request.selection == "score":
@@ -75,7 +74,7 @@ class LogisticReport:
             plots.show_roc_curves(output, self.roc)
 
     def _show_model(self, report: FitReport) -> None:
-        output, analysis, options = self.output, self.analysis, self.request.options
+        output, analysis, options = report.output, self.analysis, self.request.options
         if analysis.stages:
             SelectionReport(output, analysis).show()
         else:
@@ -90,7 +89,7 @@ class LogisticReport:
                 ratio_tables.limits_name("CLparm", kind),
                 partial(limits_table, analysis, kind),
             )
-        self._show_ratios(ratio_limits)
+        self._show_ratios(output, ratio_limits)
         hypotheses.show_contrasts(output, analysis, self.contrasts)
         names = partial(analysis.model.identifiers, analysis.fit.likelihood)
         for name, shown in (("CovB", best(8)), ("CorrB", fixed(8, 4))):
@@ -110,8 +109,8 @@ class LogisticReport:
         plots.show_model_plots(output, analysis)
         self.post_fit.show_plots(output)
 
-    def _show_ratios(self, kinds: list[str]) -> None:
-        output, analysis, fit = self.output, self.analysis, self.analysis.fit
+    def _show_ratios(self, output: Delivery, kinds: list[str]) -> None:
+        analysis, fit = self.analysis, self.analysis.fit
         is_asked = bool(kinds or any(comparisons for _, comparisons in self.requested))
         wants_plot = self.request.plots.wanted(output, "ORPlot", "oddsratio", by_default=is_asked)
         for kind in ("wald", "pl"):

@@ -8,7 +8,9 @@ from procreg.data.dataset import Dataset, Variable
 from procreg.engine.arrays import Floats, over, root
 from procreg.engine.descriptive.components import PrincipalComponents
 from procreg.engine.descriptive.statistics import variance_divisor
+from procreg.engine.least_squares.blocks import Block
 from procreg.engine.least_squares.moments import Moments
+from procreg.engine.threads import side_by_side
 from procreg.syntax.options import Options
 
 
@@ -37,11 +39,20 @@ class ComponentAnalysis:
         """The correlations of the variables with the components."""
         return over(self.vectors * root(self.eigenvalues), root(self.matrix.diagonal())[:, None])
 
-    def scores(self, values: Floats) -> Floats:
-        centred = values - self.mean
+    def scores(self, block: Block) -> Floats:
+        """Rows by components."""
+        weights = self.coefficients.T
         if not self.uses_covariance:
-            centred *= over(1.0, self.std, 0.0)
-        return np.where(np.isnan(values).any(1, keepdims=True), np.nan, centred @ self.coefficients)
+            weights = weights * over(1.0, self.std, 0.0)
+        scores = np.empty((len(weights), len(block)))
+
+        def fill(span: slice) -> None:
+            centred = block.take(span).shifted(self.mean)
+            np.matmul(weights, centred, out=scores[:, span])
+            scores[:, span][:, np.isnan(centred).any(axis=0)] = np.nan
+
+        side_by_side(fill, list(block.spans()), None)
+        return scores.T
 
     def statistics(self) -> Dataset:
         """Under COV there is no STD row, so that PROC SCORE centres but does not scale."""

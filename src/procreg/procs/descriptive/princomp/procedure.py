@@ -12,7 +12,7 @@ from procreg.data.stacking import stack, with_leading
 from procreg.data.values import value_text
 from procreg.engine.arrays import Floats
 from procreg.engine.descriptive.statistics import variance_divisor
-from procreg.engine.least_squares.blocks import Block
+from procreg.engine.least_squares.blocks import Block, gathered
 from procreg.engine.least_squares.moments import Moments
 from procreg.errors import SasError
 from procreg.procs.base import Procedure, Step
@@ -76,7 +76,8 @@ def run(step: Step, context: Context) -> None:
         analysis = None
         if variance_divisor(options["vardef"], moments.n, moments.weight_sum) > 0:
             analysis = ComponentAnalysis(variables, moments, options)
-            statistics.append(with_leading(analysis.statistics(), group.columns))
+            if options["outstat"]:
+                statistics.append(with_leading(analysis.statistics(), group.columns))
         elif group.by:
             context.log.warning(f"Too few complete observations for {group.by.line}.")
         else:
@@ -94,7 +95,7 @@ def run(step: Step, context: Context) -> None:
     note_rows_read(rows, dataset, context)
     if sink:
         sink.commit()
-    if options["outstat"] and statistics:
+    if statistics:
         kind = "COV" if options["covariance"] else "CORR"
         context.save(options["outstat"], stack(statistics, type=kind))
 
@@ -105,14 +106,17 @@ def _moments(
     """The moments of the complete rows, and the number of rows read."""
     moments, rows = Moments.empty(len(variables)), 0
     for chunk in data.chunks([v.name for v in (*variables, *weighting.variables)]):
-        columns = [chunk[variable.name].to_numpy() for variable in variables]
-        moments += Moments.of(Block(columns, *weighting.arrays(chunk)))
+        moments += Moments.of(Block(_columns(chunk, variables), *weighting.arrays(chunk)))
         rows += len(chunk)
     return moments.checked(), rows
 
 
+def _columns(frame: pd.DataFrame, variables: Sequence[Variable]) -> Sequence[Floats] | Floats:
+    return gathered([frame[variable.name].to_numpy() for variable in variables])
+
+
 def _scores(analysis: ComponentAnalysis, frame: pd.DataFrame) -> Floats:
-    return analysis.scores(frame[[variable.name for variable in analysis.variables]].to_numpy())
+    return analysis.scores(Block(_columns(frame, analysis.variables)))
 
 
 def _with_scores(
@@ -120,7 +124,7 @@ def _with_scores(
 ) -> pd.DataFrame:
     scores = _scores(analysis, chunk) if analysis else np.full((len(chunk), len(added)), np.nan)
     names = [variable.name for variable in added]
-    return pd.concat([chunk, pd.DataFrame(scores, chunk.index, names)], axis=1)
+    return pd.concat([chunk, pd.DataFrame(scores, chunk.index, names, copy=False)], axis=1)
 
 
 def _labelled_scores(

@@ -33,16 +33,22 @@ class Profile:
         return float(self.log_likelihood[self.best] - special.chdtri(1, alpha) / 2)
 
 
+@np.errstate(over="ignore")
+def _transformed(logs: Floats, power: float) -> Floats:
+    return np.expm1(power * logs) / power if power else logs
+
+
 def profile(regressors: Sequence[Floats], response: Block, powers: Floats) -> Profile:
     """`response` has one column, of positive values, and only usable rows.
 
     As in SAS, the likelihood takes the MSE on the error DF.
     """
-    y, size = response.column(0), len(regressors)
-    centre = float(np.exp(np.average(np.log(y), weights=response.counts())))
+    logs, size = np.log(response.column(0)), len(regressors)
+    mean = np.average(logs, weights=response.counts())
+    logs, centre = logs - mean, float(np.exp(mean))
     rows = []
     for start in range(0, len(powers), _TOGETHER):
-        scaled = [special.boxcox(y / centre, power) for power in powers[start : start + _TOGETHER]]
+        scaled = [_transformed(logs, power) for power in powers[start : start + _TOGETHER]]
         sample = Sample.of(Block([*regressors, *scaled], response.weight, response.freq))
         for index in range(len(scaled)):
             fit = sample.fit(range(size), size + index, polish=False)

@@ -13,6 +13,7 @@ SINGULAR = 1e4 * EPS  # SAS's default: the least 1 - R-square of a derivative on
 BLOCK_ROWS = 1 << 15
 # A long block is several times quicker by Cholesky's method, if that keeps ten digits.
 _LEAST_GRAM_ROWS, _LEAST_GRAM_PIVOT = 1000, 1e-5
+_FEW_COLUMNS = 7  # BLAS multiplies so few about three times as fast by one vector at a time
 _VANISHING = 1e-200  # a derivative with a smaller sum of squares would overflow the variances
 
 
@@ -44,10 +45,20 @@ def upper_factor(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
+def _lower_gram(columns: Floats) -> Floats:
+    """The crossproducts on and below the diagonal."""
+    if len(columns) > _FEW_COLUMNS:
+        return columns @ columns.T
+    gram = np.zeros((len(columns),) * 2)
+    for j, column in enumerate(columns, 1):
+        gram[j - 1, :j] = columns[:j] @ column
+    return gram
+
+
 def block_triangle(columns: Floats) -> Floats:
     """R of the QR factorization of a block, which is given as a row for each column."""
     if columns.shape[1] >= _LEAST_GRAM_ROWS:
-        gram = columns @ columns.T
+        gram = _lower_gram(columns)
         with suppress(np.linalg.LinAlgError):
             triangle = np.asarray(np.linalg.cholesky(gram), float).T
             if (triangle.diagonal() ** 2 > _LEAST_GRAM_PIVOT * gram.diagonal()).all():

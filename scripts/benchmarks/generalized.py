@@ -66,6 +66,19 @@ def poisson(bench: Bench) -> Iterator[Result]:
     yield _result("statsmodels", ours, theirs)
 
 
+@row("negbin", "Negative binomial GENMOD, 200,000 rows by 30", {"statsmodels": 8})
+def negative_binomial(bench: Bench) -> Iterator[Result]:
+    from statsmodels.api import NegativeBinomial, add_constant
+
+    x, predictor, generator = _design(bench.size(200_000, 5_000))
+    y = generator.poisson(np.exp(predictor) * generator.gamma(2, 0.5, len(x))).astype(float)
+    ours = _slopes(lambda frame: procreg.genmod(frame, "y = x1-x30", dist="negbin"), x, y)
+    theirs = clock(
+        lambda: NegativeBinomial(y, add_constant(x)).fit(disp=False).params[1:-1], warm_up=False
+    )
+    yield _result("statsmodels", ours, theirs)
+
+
 def _small(rows: int) -> pd.DataFrame:
     """Four regressors, with a binary response `y` and a count `k`."""
     generator = np.random.default_rng(5)

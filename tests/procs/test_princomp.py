@@ -33,6 +33,17 @@ def test_incomplete_rows_and_empty_groups_keep_their_place(run, d):
     assert list(np.flatnonzero(scores.isna())) == [0, 18, 19]
 
 
+def test_long_data_are_scored_in_pieces(run):
+    random = np.random.default_rng(9)
+    values = random.normal(size=(100_000, 3)) @ random.normal(size=(3, 3))
+    values[::7001, 1] = np.nan
+    d, complete = pd.DataFrame(values, columns=NAMES), ~np.isnan(values[:, 1])
+    scores = run("proc princomp data=d cov noprint out=o;", d=d).datasets["o"][SCORES].to_numpy()
+    assert np.isnan(scores[~complete]).all()
+    expected = PCA().fit_transform(values[complete])
+    np.testing.assert_allclose(abs(scores[complete]), abs(expected), atol=1e-9)
+
+
 def test_a_correlation_data_set_gives_the_same_components(run, d):
     result = run("proc corr data=d outp=r noprint; proc princomp data=r;", d=d)
     assert list(result.tables["Eigenvalues"].Eigenvalue) == approx(

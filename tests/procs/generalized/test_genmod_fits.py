@@ -1,6 +1,7 @@
 """PROC GENMOD against converged fits of statsmodels."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
@@ -74,6 +75,21 @@ def test_negative_binomial_with_an_offset(run, d):
     result = run(f"proc genmod data=d; model count = x / dist=negbin offset=exposure {TIGHT};", d=d)
     fit = smf.negativebinomial("count ~ x", d, offset=d.exposure).fit(
         method="newton", start_params=[0.5, 0.4, 0.5], disp=False
+    )
+    assert_allclose(estimates(result), np.c_[fit.params, fit.bse], rtol=1e-5)
+    assert criteria(result)["AIC (smaller is better)"] == pytest.approx(fit.aic)
+
+
+@pytest.mark.parametrize("step", [1.0, 0.5])
+def test_negative_binomial_of_many_rows_with_few_values(run, step):
+    random = np.random.default_rng(3)
+    x = random.normal(size=1500)
+    d = pd.DataFrame(
+        {"x": x, "y": step * random.poisson(np.exp(1 + x / 3) * random.gamma(1, 1, 1500))}
+    )
+    result = run(f"proc genmod data=d; model y = x / dist=negbin {TIGHT};", d=d)
+    fit = smf.negativebinomial("y ~ x", d).fit(
+        method="newton", start_params=estimates(result)[:, 0] * 1.05, disp=False
     )
     assert_allclose(estimates(result), np.c_[fit.params, fit.bse], rtol=1e-5)
     assert criteria(result)["AIC (smaller is better)"] == pytest.approx(fit.aic)

@@ -1,5 +1,6 @@
 """Distributions of a response that has one linear predictor."""
 
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from procreg.engine.generalized.passes import ShiftedRows
 from procreg.record import record
 
 TINY = 1e-300  # stands in for a probability that has underflowed
+_MANY_ROWS = 256
 _LOG_TWO_PI = float(np.log(2 * np.pi))
 
 
@@ -217,6 +219,32 @@ def _logit_terms(y: Floats, eta: Floats) -> RowTerms:
     return RowTerms(np.log(p) + failures * exponent, y * q - failures * p, p * q)
 
 
+def _of_counts(function: Callable[[Floats, Number], Floats], y: Floats, other: Number) -> Floats:
+    """A slow function, computed once for each count if the rows differ in nothing else."""
+    if np.ndim(other) or len(y) < _MANY_ROWS or not 0 <= y.min() <= y.max() < len(y) / 4:
+        return function(y, other)
+    counts = y.astype(np.intp)
+    if (counts != y).any():
+        return function(y, other)
+    return function(np.arange(counts.max() + 1.0), other)[counts]
+
+
+def _log_factorial(y: Floats) -> Floats:
+    return _of_counts(lambda counts, one: special.gammaln(counts + one), y, 1.0)
+
+
+def _log_rising_factorial(y: Floats, size: Number) -> Floats:
+    return np.where(y > 0, special.gammaln(y) - special.betaln(y, size), 0.0)
+
+
+def _digamma_gain(y: Floats, size: Number) -> Floats:
+    return special.digamma(y + size) - special.digamma(size)
+
+
+def _trigamma_gain(y: Floats, size: Number) -> Floats:
+    return special.zeta(2, y + size) - special.zeta(2, size)
+
+
 class Poisson(ExponentialFamily):
     def variance(self, rows: ShiftedRows, mean: Floats, scale: float) -> Floats:
         return mean / rows.weight
@@ -228,7 +256,7 @@ class Poisson(ExponentialFamily):
         return rows.weight * (rows.y * np.log(mean) - mean)
 
     def constant(self, rows: ShiftedRows) -> Number:
-        return -rows.weight * special.gammaln(rows.y + 1)
+        return -rows.weight * _log_factorial(rows.y)
 
     def deviance(self, rows: ShiftedRows, mean: Floats, scale: float) -> Floats:
         return 2 * rows.weight * special.kl_div(rows.y, mean)
@@ -261,11 +289,11 @@ class NegativeBinomial(ExponentialFamily):
         if scale == 0:
             return y * np.log(mean) - mean
         size = rows.weight / scale
-        rising = np.where(y > 0, special.gammaln(y) - special.betaln(y, size), 0.0)
+        rising = _of_counts(_log_rising_factorial, y, size)
         return y * np.log(mean / size) - (y + size) * np.log1p(mean / size) + rising
 
     def constant(self, rows: ShiftedRows) -> Number:
-        return -special.gammaln(rows.y + 1)
+        return -_log_factorial(rows.y)
 
     def deviance(self, rows: ShiftedRows, mean: Floats, scale: float) -> Floats:
         excess = special.kl_div(rows.y, mean)
@@ -280,9 +308,9 @@ class NegativeBinomial(ExponentialFamily):
         if scale == 0:  # the limit of the score, and the expected information
             return ScaleTerms(((y - mean) ** 2 - y) / (2 * weight), rate * rate / 2, rate)
         size = weight / scale
-        first = special.digamma(y + size) - special.digamma(size) - np.log1p(mean / size)
+        first = _of_counts(_digamma_gain, y, size) - np.log1p(mean / size)
         first += (mean - y) / (mean + size)
-        second = special.zeta(2, y + size) - special.zeta(2, size)
+        second = _of_counts(_trigamma_gain, y, size)
         second += (y * size + mean * mean) / (size * (mean + size) ** 2)
         by_scale = size / scale
         return ScaleTerms(

@@ -71,6 +71,32 @@ def test_moments_are_those_of_the_usable_rows(sample_of, seed, rows, chunks, wei
         assert_allclose(moments.spread(intercept), gram.diagonal())
 
 
+@seeded
+@given(seeds, st.sampled_from([0, 3, 6, 50, 1e6]), st.sampled_from("CF"), st.integers(1, 2))
+def test_moments_are_accurate_at_any_distance_from_the_origin(seed, distance, order, parts):
+    deviations = np.round(np.random.default_rng(seed).normal(size=(64, COUNT)) * 1024) / 1024
+    data = np.asarray(deviations + distance, order=order)
+    moments = Moments.merged(Moments.of(Block(rows)) for rows in np.split(data, parts))
+    expected, some = 63 * np.cov(deviations.T), np.array([8, 200, 3])
+    assert_allclose(moments.mean, deviations.mean(axis=0) + distance, rtol=1e-14, atol=1e-15)
+    assert_allclose(moments.spread(), expected.diagonal(), rtol=1e-13)
+    assert_allclose(moments.gram(columns=some), expected[some], atol=1e-12)
+    assert_allclose(moments.select(some).gram(), expected[np.ix_(some, some)], atol=1e-12)
+    assert_allclose(pickle.loads(pickle.dumps(moments)).css, expected, atol=1e-12)
+
+
+@seeded
+@given(seeds)
+def test_a_path_does_not_depend_on_the_origin(seed):
+    data = np.delete(np.column_stack([awkward(seed)[:, 50] ** 2, awkward(seed)]), 9, axis=1)
+    near, far = (
+        shrink(both_routes(data + shift)[0], Rules("lasso", stop="none", steps=30))
+        for shift in (0, 100)
+    )
+    assert_array_equal(near.moved, far.moved)
+    assert_allclose(near.slopes, far.slopes, atol=1e-9)
+
+
 @pytest.mark.parametrize("rows", [1, 5])
 def test_an_infinite_value_is_refused(rows):
     data = awkward(0, rows)

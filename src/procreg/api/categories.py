@@ -19,6 +19,8 @@ _WITH_COEFFICIENTS = ("contrast", "estimate", "lsmestimate")
 
 def categorical_in_effects(step: Step, frame: CallerFrame) -> list[str]:
     """The text and categorical columns of the fixed and random effects, subjects and groups."""
+    if not frame.categorical:
+        return []
     formulas = [model.body for model in step.named("model")]
     for statement in step.named(*_OF_COVARIANCE):
         options = statement.options

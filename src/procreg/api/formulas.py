@@ -11,10 +11,10 @@ from procreg.api.inputs import CallerFrame, Names
 from procreg.data.dataset import Dataset
 from procreg.datastep.variable_lists import resolve, select
 from procreg.procs.base import Procedure
-from procreg.syntax.effects import BarredEffects, LinearFormula
+from procreg.syntax.effects import BarredEffects, Effects, LinearFormula
 from procreg.syntax.regression import ModelFormula, Regressors, parse_model
 from procreg.syntax.responses import ResponseFormula
-from procreg.syntax.variables import Name, Selector, VariableList
+from procreg.syntax.variables import Name, NameList, Selector, VariableList
 
 # The slash of events/trials comes before the equals sign, and so may that of `event='1'`.
 _FORMULA = re.compile(rf"""(?:[^='"]|{spelling.QUOTED})*=(?:[^/'"]|{spelling.QUOTED})*""")
@@ -72,29 +72,33 @@ def formula_of(
 
 def terms_text(frame: CallerFrame, labels: object, pattern: str = "") -> str:
     """Each is a column, whatever its name, or else a term such as `x*x` or `g[b]`."""
+    listed = spelling.as_list(labels)
+    if all(isinstance(x, str) for x in listed) and (names := frame.dataset.schema.spelled(listed)):
+        return " ".join(map(spelling.name, names))
     return " ".join(
         spelling.with_literals(label, frame.dataset.names, pattern)
         if isinstance(label, str) and not frame.has(label)
         else spelling.name(frame.names([label])[0])
-        for label in spelling.as_list(labels)
+        for label in listed
     )
 
 
 def without_responses(formula: Any, dataset: Dataset) -> Any:
     """A list such as `_numeric_` or `x:` does not take in the response."""
 
-    def written_out(variables: VariableList) -> VariableList:
+    def written_out(variables: VariableList) -> VariableList | NameList:
         if not any(isinstance(entry, Selector) for entry in variables):
             return variables
         if column := next(filter(None, map(dataset.find, _LIST_NAMES)), None):
             raise ValueError(f"To SAS, {column.name} is a list of variables. Rename that column.")
-        return tuple(_other_names(variables, _responses(formula), dataset))
+        texts = list(_other_names(variables, _responses(formula), dataset))
+        return NameList(texts, lambda _: variables[0].position)
 
     if isinstance(formula, ModelFormula):
-        entries = (Regressors(written_out(x.variables), x.braced) for x in formula.regressors)
+        entries = (Regressors((*written_out(x.variables),), x.braced) for x in formula.regressors)
         return ModelFormula(formula.responses, tuple(entries))
     if isinstance(formula, LinearFormula | ResponseFormula):
-        effects = (x if isinstance(x, BarredEffects) else written_out(x) for x in formula.effects)
+        effects = (written_out(x) if isinstance(x, tuple) else x for x in formula.effects)
         return replace(formula, effects=tuple(effects))
     return formula
 
@@ -107,28 +111,28 @@ def _responses(formula: ModelFormula | LinearFormula | ResponseFormula) -> Varia
 
 def _other_names(
     variables: VariableList, responses: VariableList, dataset: Dataset
-) -> Iterator[Name]:
-    left_out = resolve(responses, dataset)
+) -> Iterator[str]:
+    left_out = {variable.name for variable in resolve(responses, dataset)}
     for entry in variables:
         if isinstance(entry, Name):
-            yield entry
+            yield entry.text
         else:
             chosen = select(entry, dataset.variables)
-            yield from (Name(v.name, entry.position) for v in chosen if v not in left_out)
+            yield from [variable.name for variable in chosen if variable.name not in left_out]
 
 
 def names_in(formula: Any) -> list[str]:
     """The names on the right of a formula whose lists are written out."""
     if isinstance(formula, ModelFormula):
-        entries: Sequence[BarredEffects | VariableList] = [
-            entry.variables for entry in formula.regressors
-        ]
+        entries: Effects = tuple(entry.variables for entry in formula.regressors)
     else:
         entries = formula.effects if isinstance(formula, LinearFormula | ResponseFormula) else ()
-    names: list[Name | Selector] = []
+    names: list[str] = []
     for entry in entries:
         if isinstance(entry, BarredEffects):
-            names += [name for part in entry.parts for name in part.crossed + part.nested]
+            names += [name.text for part in entry.parts for name in part.crossed + part.nested]
+        elif isinstance(entry, NameList):
+            names += entry.texts
         else:
-            names += entry
-    return [name.text for name in names if isinstance(name, Name)]
+            names += [name.text for name in entry if isinstance(name, Name)]
+    return names

@@ -58,14 +58,15 @@ class CallerFrame:
 
     @cached_property
     def _categories(self) -> dict[str, pd.CategoricalDtype]:
-        dtypes = column_types(self._as_read) or {
-            column_names([label])[0]: dtype for label, dtype in self._frame.dtypes.items()
-        }
+        dtypes = column_types(self._as_read)
+        if dtypes is None:
+            dtypes = {column_names([label])[0]: x for label, x in self._frame.dtypes.items()}
         return {name: x for name, x in dtypes.items() if isinstance(x, pd.CategoricalDtype)}
 
     @cached_property
     def categorical(self) -> list[str]:
-        return [v.name for v in self.dataset.variables if v.is_text or v.name in self._categories]
+        chosen = {*self.dataset.schema.texts, *self._categories}
+        return [name for name in self.dataset.names if name in chosen] if chosen else []
 
     def levels(self, name: str) -> Sequence[object]:
         """A categorical column's levels, in their own order."""
@@ -142,7 +143,8 @@ class CallerFrame:
 
     def warn_of_stray_times(self, names: Sequence[str]) -> None:
         """A few times of day among dates change the unit of the whole column."""
-        moments = [v for v in self.dataset.variables if v.format == DATETIME_FORMAT]
+        described = self.dataset.schema.described.values()
+        moments = [variable for variable in described if variable.format == DATETIME_FORMAT]
         for variable in moments if self.index is not None else ():
             if variable.name.upper() in map(str.upper, names):
                 seconds = self.dataset.frame([variable.name])[variable.name].dropna()

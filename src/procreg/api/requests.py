@@ -222,7 +222,7 @@ def _for_frame(request: StepRequest, frame: CallerFrame, builder: StepBuilder) -
     frame.warn_of_stray_times([x for model in first.named("model") for x in names_in(model.body)])
     frame.use_as_keys(key.variable.name for key in by_keys(first, frame.dataset))
     for name, dataset in request.datasets.items():
-        request.datasets[name] = in_units_of(frame.dataset.variables, dataset)
+        request.datasets[name] = in_units_of(frame.dataset.schema.described.values(), dataset)
     request.datasets[DATA] = frame.dataset
     return request
 

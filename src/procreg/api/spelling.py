@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 from typing import Any
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
@@ -36,7 +37,8 @@ def with_literals(
     """
     if isinstance(text, Spelled):
         return text
-    odd = [c for c in columns if c in text and not (PLAIN_NAME.fullmatch(c) or NUMBER.fullmatch(c))]
+    unusual = filterfalse(PLAIN_NAME.fullmatch, columns)
+    odd = [column for column in unusual if column in text and not NUMBER.fullmatch(column)]
     if not (odd or pattern or "`" in text or ";" in text):
         return text
     choices = [*filter(None, [pattern]), *map(re.escape, sorted(odd, key=len, reverse=True))]

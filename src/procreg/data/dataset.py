@@ -16,6 +16,7 @@ import pandas as pd
 
 from procreg.data.distributed import DistributedReader
 from procreg.errors import Position, Resource, SasError
+from procreg.lazy import LazyList
 from procreg.record import record
 from procreg.spelling import suggestion
 
@@ -39,6 +40,34 @@ class Variable:
     @property
     def caption(self) -> str:
         return self.label or self.name
+
+
+class Schema(LazyList[Variable]):
+    """Variables by name. Those that are not `described` are numbers with no attributes."""
+
+    def __init__(self, names: list[str], described: Mapping[str, Variable]) -> None:
+        self.names, self.described = names, described
+        self.spellings = dict(zip(map(str.upper, names), names, strict=True))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def item(self, index: int) -> Variable:
+        return self.named(self.names[index])
+
+    def named(self, name: str) -> Variable:
+        return self.described.get(name) or Variable(name)
+
+    def spelled(self, names: Sequence[str]) -> list[str] | None:
+        """The variables' own spellings of these names; None if any is not there."""
+        try:
+            return list(map(self.spellings.__getitem__, map(str.upper, names)))
+        except KeyError:
+            return None
+
+    @property
+    def texts(self) -> list[str]:
+        return [name for name, variable in self.described.items() if variable.is_text]
 
 
 class ColumnArrays:
@@ -74,7 +103,7 @@ class Dataset:
     `rows` is None where only reading can tell, as under WHERE; `most_rows` may then bound it.
     """
 
-    variables: tuple[Variable, ...]
+    variables: tuple[Variable, ...] | Schema
     read: ChunkReader = field(repr=False)
     rows: int | None = None
     name: str = ""
@@ -104,15 +133,20 @@ class Dataset:
         return cls(tuple(variable for variable, _ in pairs), reader, reader.rows, **attributes)
 
     @cached_property
-    def names(self) -> list[str]:
-        return [variable.name for variable in self.variables]
+    def schema(self) -> Schema:
+        if isinstance(self.variables, Schema):
+            return self.variables
+        names = [variable.name for variable in self.variables]
+        return Schema(names, dict(zip(names, self.variables, strict=True)))
 
-    @cached_property
-    def _by_name(self) -> dict[str, Variable]:
-        return {variable.name.upper(): variable for variable in self.variables}
+    @property
+    def names(self) -> list[str]:
+        return self.schema.names
 
     def find(self, name: str) -> Variable | None:
-        return self._by_name.get(name.upper())
+        schema = self.schema
+        spelling = schema.spellings.get(name.upper())
+        return None if spelling is None else schema.named(spelling)
 
     def variable(self, name: str, position: Position | None = None) -> Variable:
         if variable := self.find(name):

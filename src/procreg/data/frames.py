@@ -9,13 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from procreg.data.dataset import TEXT, Dataset, Variable, columns_of
+from procreg.data.dataset import TEXT, Dataset, Schema, Variable, columns_of
 from procreg.errors import SasError
 
 _EPOCH = np.datetime64("1960-01-01", "s")
 _SECOND = np.timedelta64(1, "s")
 DATETIME_FORMAT = "DATETIME19."
 _YEAR_10000 = 2_936_550 * 86400  # beyond which a number is no date
+_FLOAT64 = np.dtype(np.float64)
+_MANY_COLUMNS = 32  # from which they are converted as one block
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
@@ -26,30 +28,35 @@ def from_pandas(frame: pd.DataFrame) -> Dataset:
     value, as a division by zero does in SAS.
     """
     labels = frame.columns.tolist()
-    names = column_names(labels)
+    described: dict[str, Variable] = {}
+    schema = _schema_of(labels, described)
     # Copy-on-write keeps this apart from the caller's frame, though the two share their memory.
     renumbered = frame.set_axis(pd.RangeIndex(len(frame)))
     renumbered.attrs = {}  # which pandas would copy at each step
-    if names != labels or frame.columns.dtype != TEXT or frame.columns.name is not None:
-        renumbered = renumbered.set_axis(names, axis=1)
-    columns = _FrameColumns(renumbered, names)
-    return Dataset(tuple(map(columns.variable, names)), columns, len(frame))
+    if schema.names != labels or frame.columns.dtype != TEXT or frame.columns.name is not None:
+        renumbered.columns = pd.Index(schema.names)
+    columns = _FrameColumns(renumbered, schema.names)
+    for name, dtype in columns.dtypes.items():
+        if dtype.kind not in "biuf":
+            described[name] = columns.convert(name)
+    return Dataset(schema, columns, len(frame))
 
 
 class _FrameColumns:
     """A frame's columns, each made fit for a chunk when it is first needed."""
 
-    def __init__(self, frame: pd.DataFrame, names: Sequence[str]) -> None:
-        self._frame = frame
-        self.dtypes = dict(zip(names, frame.dtypes.tolist(), strict=True))
+    def __init__(self, frame: pd.DataFrame, names: list[str]) -> None:
+        self._frame, self._names = frame, names
+        pairs = zip(names, frame.dtypes.tolist(), strict=True)
+        self.dtypes = {name: dtype for name, dtype in pairs if dtype is not _FLOAT64}
+        self._unconverted = set(self.dtypes)
         self._converted: dict[str, Any] = {}
         self._screened: set[str] = set()
         self.infinite: list[str] = []
 
-    def variable(self, name: str) -> Variable:
-        if self.dtypes[name].kind in "biuf":
-            return Variable(name)
+    def convert(self, name: str) -> Variable:
         variable, self._converted[name] = convert_column(name, self._frame[name])
+        self._unconverted.discard(name)
         return variable
 
     def __call__(self, names: Sequence[str]) -> list[pd.DataFrame]:
@@ -64,14 +71,25 @@ class _FrameColumns:
 
     def unscreened(self, names: Sequence[str]) -> pd.DataFrame:
         """The chunk, in which infinities may be left."""
-        for name in names:
-            if name not in self._converted and self.dtypes[name] != np.float64:
-                self._converted[name] = convert_column(name, self._frame[name])[1]
-        if self._converted.keys().isdisjoint(names):
-            is_whole = names == list(self.dtypes)
-            return self._frame if is_whole else columns_of(self._frame, names)
+        if self._unconverted:
+            self._convert_numbers([name for name in names if name in self._unconverted])
+        if not self._converted or self._converted.keys().isdisjoint(names):
+            return self._frame if names == self._names else columns_of(self._frame, names)
         columns = {n: self._converted[n] if n in self._converted else self._frame[n] for n in names}
         return pd.DataFrame(columns, self._frame.index, copy=False)
+
+    def _convert_numbers(self, names: list[str]) -> None:
+        together = [name for name in names if isinstance(self.dtypes[name], np.dtype)]
+        if len(together) >= _MANY_COLUMNS:
+            numbers = columns_of(self._frame, together).to_numpy(np.float64)
+            block = pd.DataFrame(numbers, columns=pd.Index(together), copy=False)
+            taken = set(together)
+            others = [name for name in self._names if name not in taken]
+            self._frame = pd.concat([block, columns_of(self._frame, others)], axis=1)
+            self._names = together + others
+            self._unconverted -= taken
+        for name in self._unconverted.intersection(names):
+            self.convert(name)
 
 
 def unscreened(dataset: Dataset, names: Sequence[str]) -> pd.DataFrame | None:
@@ -79,13 +97,11 @@ def unscreened(dataset: Dataset, names: Sequence[str]) -> pd.DataFrame | None:
 
     None if the data set is not a caller's frame as it came.
     """
-    if not isinstance(dataset.read, _FrameColumns):
-        return None
-    return dataset.read.unscreened(list(dict.fromkeys(names)))
+    return dataset.read.unscreened(names) if isinstance(dataset.read, _FrameColumns) else None
 
 
 def column_types(dataset: Dataset) -> dict[str, Any] | None:
-    """Each variable's dtype in the caller's frame, if the data set is that frame as it came."""
+    """The dtypes other than float64 in the caller's frame, if the data set is that as it came."""
     return dataset.read.dtypes if isinstance(dataset.read, _FrameColumns) else None
 
 
@@ -185,18 +201,23 @@ def _with_infinities(chunk: pd.DataFrame) -> list[str]:
 
 
 def column_names(columns: Sequence[Any]) -> list[str]:
+    return _schema_of(columns, {}).names
+
+
+def _schema_of(labels: Sequence[Any], described: dict[str, Variable]) -> Schema:
+    names = [(isinstance(label, str) and label.strip()) or _name_of(label) for label in labels]
+    schema = Schema(names, described)
     seen: dict[str, Any] = {}
-    names = []
-    for column in columns:
-        name = (isinstance(column, str) and column.strip()) or _name_of(column)
+    for name, label in (
+        zip(names, labels, strict=True) if len(schema.spellings) < len(names) else ()
+    ):
         if name.upper() in seen:
             raise SasError(
-                f"The columns {seen[name.upper()]!r} and {column!r} have the same name to SAS, "
+                f"The columns {seen[name.upper()]!r} and {label!r} have the same name to SAS, "
                 "which ignores letter case. Rename one."
             )
-        seen[name.upper()] = column
-        names.append(name)
-    return names
+        seen[name.upper()] = label
+    return schema
 
 
 def _name_of(label: Any) -> str:

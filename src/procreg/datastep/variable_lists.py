@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from procreg.data.dataset import Dataset, Variable
 from procreg.errors import SasError
-from procreg.syntax.variables import Name, Selector, VariableList
+from procreg.syntax.variables import Name, NameList, Selector, VariableList
 
 
-def resolve(variables: VariableList, dataset: Dataset) -> list[Variable]:
+def resolve(variables: VariableList | NameList, dataset: Dataset) -> list[Variable]:
     """The list's variables in its order, repeats included."""
     selected: list[Variable] = []
     for entry in variables:
@@ -16,6 +16,12 @@ def resolve(variables: VariableList, dataset: Dataset) -> list[Variable]:
         else:
             selected += select(entry, dataset.variables)
     return selected
+
+
+def resolved_names(variables: VariableList | NameList, dataset: Dataset) -> list[str]:
+    if isinstance(variables, NameList) and (names := dataset.schema.spelled(variables.texts)):
+        return names
+    return [variable.name for variable in resolve(variables, dataset)]
 
 
 def select(selector: Selector, variables: Sequence[Variable]) -> list[Variable]:

@@ -13,7 +13,7 @@ from procreg.procs.base import Procedure, Step
 from procreg.spelling import suggestion
 from procreg.syntax.datasets import DatasetRef
 from procreg.syntax.options import Options
-from procreg.syntax.variables import Name, VariableList
+from procreg.syntax.variables import Name, NameList, VariableList
 
 if TYPE_CHECKING:
     from procreg.datastep.step import DataStep
@@ -124,7 +124,7 @@ def _nodes(tree: object, kind: type[Node]) -> list[Node]:
             matches.append(node)
         elif isinstance(node, Options):
             pending += [setting.value for setting in reversed(node.settings)]
-        elif isinstance(node, tuple | list):
+        elif isinstance(node, tuple | list | NameList):
             pending += reversed(node)
         elif is_dataclass(node) and not isinstance(node, Name):
             pending += [getattr(node, field.name) for field in reversed(fields(node))]

@@ -8,7 +8,15 @@ from procreg.syntax.grammar import Grammar
 from procreg.syntax.items import Cursor
 from procreg.syntax.options import Options, OptionTable
 from procreg.syntax.source import Fragment
-from procreg.syntax.variables import Name, VariableBuilder, VariableList, parse_variables
+from procreg.syntax.variables import (
+    Name,
+    NameList,
+    VariableBuilder,
+    VariableList,
+    numbered_names,
+    parse_variables,
+    split_long_model,
+)
 
 
 @record(slots=True)
@@ -27,7 +35,8 @@ class BarredEffects:
     most: int | None = None
 
 
-Effects = tuple[BarredEffects | VariableList, ...]  # each variable of a list is an effect
+# Each variable of a list is an effect.
+Effects = tuple[BarredEffects | VariableList | NameList, ...]
 
 
 @record(slots=True)
@@ -51,6 +60,9 @@ class _EffectsBuilder(VariableBuilder):
 
     def effects(self, children: list[Any]) -> Effects:
         return tuple(children)
+
+    def numbered_range(self, children: list[Name]) -> Any:
+        return numbered_names(*children)
 
     def listed(self, children: list[VariableList]) -> VariableList:
         return children[0]
@@ -78,6 +90,8 @@ _GRAMMAR = Grammar(
 
 
 def parse_linear_model(fragment: Fragment) -> LinearFormula:
+    if parts := split_long_model(fragment):
+        return LinearFormula(_GRAMMAR.parse("linear_model", parts[0]).responses, (parts[1],))
     return _GRAMMAR.parse("linear_model", fragment)
 
 

@@ -78,7 +78,7 @@ def read_names(cursor: Cursor) -> list[Name]:
     first = read_name(cursor)
     if cursor.sees("symbol", "-") and cursor.sees("word", ahead=1):
         cursor.take()
-        return numbered_names(first, read_name(cursor))
+        return list(numbered_names(first, read_name(cursor)))
     return [first]
 
 

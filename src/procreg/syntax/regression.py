@@ -10,7 +10,7 @@ from procreg.record import record
 from procreg.syntax.grammar import Grammar
 from procreg.syntax.kinds import require_workable
 from procreg.syntax.source import Fragment
-from procreg.syntax.variables import Name, VariableBuilder, VariableList
+from procreg.syntax.variables import Name, VariableBuilder, VariableList, split_long_model
 
 
 @record(slots=True)
@@ -92,6 +92,9 @@ _GRAMMAR = Grammar(
 
 
 def parse_model(fragment: Fragment) -> ModelFormula:
+    if parts := split_long_model(fragment):
+        regressors = tuple(Regressors((name,)) for name in parts[1])
+        return ModelFormula(_GRAMMAR.parse("model", parts[0]).responses, regressors)
     return _GRAMMAR.parse("model", fragment)
 
 

@@ -1,13 +1,14 @@
 """Variable lists: `a b`, `x1-x5`, `a--b`, `a-numeric-b`, `x:`, `_numeric_`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from lark import Token
 
 from procreg import limits
 from procreg.errors import Position, SasError
+from procreg.lazy import LazyList
 from procreg.record import record
 from procreg.syntax.grammar import Builder, Grammar, name_text
 from procreg.syntax.items import Cursor
@@ -21,6 +22,11 @@ _TYPES: dict[str, VariableType] = {
     "char": "character",
 }
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})")
+_NAME = re.compile(r"[^\W\d]\w*+|'[^']*+'[nN]\b")
+# `_numeric_` and `intercept` mean more than a name.
+_ONLY_NAMES = re.compile(
+    rf"(?:\s++(?!(?i:_[a-z]+_|int|intercept)\b)(?:{_NAME.pattern})){{32,}}+\s*"
+)
 
 
 @record(slots=True)
@@ -41,6 +47,30 @@ class Selector:
 
 
 VariableList = tuple[Name | Selector, ...]
+
+
+class NameList(LazyList[Name]):
+    """Many names, as texts. `locate` gives the position of one by its place."""
+
+    def __init__(self, texts: Sequence[str], locate: Callable[[int], Position]) -> None:
+        self.texts, self._locate = texts, locate
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def item(self, index: int) -> Name:
+        return Name(self.texts[index], self._locate(index))
+
+
+def split_long_model(fragment: Fragment) -> tuple[Fragment, NameList] | None:
+    """`y =` and the rest, if that is only names, and too many for a grammar to read quickly."""
+    left, equals, right = fragment.text.partition("=")
+    if "'" in left or '"' in left or not _ONLY_NAMES.fullmatch(right):
+        return None
+    start = len(left + equals)
+    words = list(_NAME.finditer(fragment.text, start))
+    texts = [name_text(word[0]) for word in words]
+    return fragment.slice(0, start), NameList(texts, lambda i: fragment.position(words[i].start()))
 
 
 class VariableBuilder(Builder):
@@ -86,7 +116,7 @@ class VariableBuilder(Builder):
         return tuple(pair for child in children for pair in child)
 
 
-def numbered_names(first: Name, last: Name) -> list[Name]:
+def numbered_names(first: Name, last: Name) -> NameList:
     low, high = _NUMBERED.fullmatch(first.text), _NUMBERED.fullmatch(last.text)
     if not (low and high and low[1].upper() == high[1].upper()):
         raise SasError(
@@ -100,7 +130,10 @@ def numbered_names(first: Name, last: Name) -> list[Name]:
     step = 1 if stop >= start else -1
     digits = min(len(low[2]), len(high[2]))
     stem, numbers = low[1], range(start, stop + step, step)
-    return [Name(stem + str(number).zfill(digits), first.position) for number in numbers]
+    texts = [f"{stem}{number}" for number in numbers]
+    if digits > len(str(min(start, stop))):
+        texts = [f"{stem}{number:0{digits}}" for number in numbers]
+    return NameList(texts, lambda _: first.position)
 
 
 def plain_names(variables: VariableList) -> list[Name]:

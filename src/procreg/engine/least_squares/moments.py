@@ -31,6 +31,7 @@ from procreg.record import record
 _LONG_WORK = 2e7  # products
 _WIDE = 64  # columns; with fewer that lie apart, threads would mostly wait for the interpreter
 _MANY_COLUMNS = 200  # with fewer, all the crossproducts cost less than choosing among them
+_NEAR = 8  # standard deviations from 0; raw squares then lose no more than two digits
 _SPAN_CELLS = 1 << 18  # smaller spans leave threads waiting for the interpreter
 _SECTION_ROWS, _MOST_SECTIONS, _RESULT_CELLS = 4096, 32, 1 << 25
 
@@ -275,6 +276,38 @@ class WideMoments(Moments):
         return _from_deviations(self.n, self.weight_sum, *means, self.deviations[:, index])
 
 
+class _UncentredMoments(WideMoments):
+    """Wide moments of unweighted rows so near to the origin that they need no centred copy."""
+
+    rows: Floats
+
+    def __init__(self, rows: Floats) -> None:
+        n = np.float64(len(rows))
+        mean = np.full(len(rows), 1 / n) @ rows
+        vars(self).update(n=n, weight_sum=n, mean=mean, mean_error=np.zeros_like(mean), rows=rows)
+
+    @property
+    def is_accurate(self) -> bool:
+        return self.finite and bool((self.sums * self.mean <= _NEAR**2 * self.corrected_ss).all())
+
+    @cached_property
+    def deviations(self) -> Floats:  # type: ignore[override]
+        return centred_rows(Block(self.rows), None)[2]
+
+    @cached_property
+    def corrected_ss(self) -> Floats:
+        return squares(self.rows.T) - self.sums * self.mean
+
+    def _css_rows(self, columns: Ints) -> Floats:
+        centred = self.rows[:, columns] - self.mean[columns]
+        centred -= centred.mean(axis=0)  # so that the other factor's mean drops out
+        return centred.T @ self.rows
+
+    def _selected(self, index: Ints) -> Moments:
+        about_mean = centred_rows(Block(self.rows[:, index]), None)
+        return _from_deviations(self.n, self.weight_sum, *about_mean)
+
+
 def _is_wide(rows: int, width: int) -> bool:
     return width >= _MANY_COLUMNS and rows < width
 
@@ -298,6 +331,10 @@ def _reduce_wide(block: Block) -> Moments:
     if not len(block):
         return Moments.empty(block.width)
     mass, counts = block.mass(), block.counts()
+    if mass is None and len(block.runs) == 1:
+        with np.errstate(invalid="ignore", over="ignore"):
+            if (uncentred := _UncentredMoments(block.runs[0])).is_accurate:
+                return uncentred
     weight_sum = np.float64(len(block) if mass is None else mass.sum())
     n = float(len(block) if counts is None else counts.sum())
     return WideMoments(n, weight_sum, *centred_rows(block, mass))

@@ -17,6 +17,7 @@ from procreg.procs.base import Step
 from procreg.procs.model.effects.classes import NoRowsError
 from procreg.procs.model.rows import ModelRows, RowPiece
 from procreg.procs.model.spec import ModelSpec
+from procreg.procs.shared.common import BY
 from procreg.procs.shared.groups import Grouping, by_keys, group_rows
 
 T = TypeVar("T")
@@ -30,13 +31,16 @@ class ModelGroups:
     ) -> None:
         self.spec, self.step, self.context = spec, step, context
         self.by: list[Variable] = [key.variable for key in by_keys(step, spec.dataset)]
-        self._held_names = [*spec.names, *(variable.name for variable in spec.ids), *also]
+        self._also = also
         self._rows: dict[int, ModelRows] = {}
 
     @cached_property
     def held(self) -> Grouping | None:
         """The rows cut into groups; None without BY."""
-        return group_rows(self.step, self.spec.dataset, self.context, self._held_names)
+        if not self.step.last(BY):
+            return None
+        names = [*self.spec.names, *(variable.name for variable in self.spec.ids), *self._also]
+        return group_rows(self.step, self.spec.dataset, self.context, names)
 
     @cached_property
     def grouping(self) -> Grouping | None:

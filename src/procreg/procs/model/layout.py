@@ -55,7 +55,7 @@ class BlockLayout:
         """The block's columns, if a chunk holds them as they are."""
         if self.response_levels is not None or self.valid or not self.design.is_uncoded:
             return None
-        return [*(effect.continuous[0] for effect in self.design.effects), *self._numbers]
+        return [*self.design.inputs, *self._numbers]
 
     def slices(self, chunk: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """The chunk in pieces whose blocks take little memory; at least one piece."""
@@ -67,11 +67,11 @@ class BlockLayout:
     def block(self, chunk: pd.DataFrame) -> Block:
         weight, freq = (chunk[n].to_numpy() if n else None for n in (self.weight, self.freq))
         if self.uncoded:
-            return Block(_views(chunk, self.uncoded), weight, freq)
+            return Block(column_views(chunk, chunk.columns.tolist(), self.uncoded), weight, freq)
         responses = [self._response(chunk, name) for name in self.responses]
         extra = [chunk[name].to_numpy() for name in self.extra.values()]
         if self.design.is_uncoded:
-            columns = [chunk[effect.continuous[0]].to_numpy() for effect in self.design.effects]
+            columns = [chunk[name].to_numpy() for name in self.design.inputs]
             return Block(gathered([*columns, *responses, *extra]), weight, freq)
         return Block([*self.design(chunk).T, *responses, *extra], weight, freq)
 
@@ -98,16 +98,18 @@ class BlockLayout:
         )
 
 
-def _views(chunk: pd.DataFrame, names: list[str]) -> Sequence[np.ndarray] | np.ndarray:
-    """These columns, which are not copied unless they are small or short."""
-    if len(chunk) <= _SHORT_COLUMN and chunk.size > _SMALL_CHUNK and len(set(names)) == len(names):
+def column_views(
+    chunk: pd.DataFrame, held: list[str], names: list[str]
+) -> Sequence[np.ndarray] | np.ndarray:
+    """Some of the `held` columns, which are not copied unless they are small or short."""
+    rows = len(chunk)
+    is_small, is_short = rows * len(held) <= _SMALL_CHUNK, rows <= _SHORT_COLUMN
+    if held == names and (is_small or is_short or _is_one_array(chunk)):
+        return chunk.to_numpy()
+    if is_short and not is_small and len(set(names)) == len(names):
         return columns_of(chunk, names).to_numpy()
-    held = chunk.columns.tolist()
-    if set(held) == set(names) and (chunk.size <= _SMALL_CHUNK or _is_one_array(chunk)):
-        whole = chunk.to_numpy()
-        if held == names:
-            return whole
-        columns = dict(zip(held, whole.T, strict=True))
+    if set(held) == set(names) and (is_small or _is_one_array(chunk)):
+        columns = dict(zip(held, chunk.to_numpy().T, strict=True))
         return gathered([columns[name] for name in names])
     return gathered([chunk[name].to_numpy() for name in names])
 

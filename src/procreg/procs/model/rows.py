@@ -24,7 +24,7 @@ from procreg.procs.model.counts import ObservationCounts
 from procreg.procs.model.effects.classes import Classification, Factor, NoRowsError, classify
 from procreg.procs.model.effects.design import Design
 from procreg.procs.model.effects.model_terms import ModelTerms
-from procreg.procs.model.layout import BlockLayout
+from procreg.procs.model.layout import BlockLayout, column_views
 from procreg.procs.model.sampling import sample_of
 from procreg.procs.model.spec import ModelSpec
 from procreg.procs.shared.groups import ByColumns
@@ -167,11 +167,12 @@ class ModelRows:
     def _tallies(self, sample: Sample) -> Iterable[tuple[Moments, ObservationCounts]]:
         layout, tally = self.layout, partial(_tally, self.context.settings.threads)
         if layout.uncoded and not (layout.weight or layout.freq):
-            wanted = set(layout.names)
-            chunk = unscreened(self.dataset, [n for n in self.dataset.names if n in wanted])
-            if chunk is not None:
+            held = self.dataset.names
+            if held != layout.uncoded:
+                held = list(filter(set(layout.uncoded).__contains__, held))
+            if (chunk := unscreened(self.dataset, held)) is not None:
                 with suppress(EngineError):  # an infinity, which the usual pass takes for missing
-                    return [tally(layout.block(chunk))]
+                    return [tally(Block(column_views(chunk, held, layout.uncoded)))]
         return sample.map(tally)
 
     @cached_property

@@ -55,7 +55,7 @@ class ModelSpec:
         if self.polynomials.requests or self.splines.requests:
             plain = map(self.polynomials.source, names)
             names = list(dict.fromkeys(x for name in plain for x in self.splines.sources(name)))
-        return [name for name in names if name not in self.class_names]
+        return [name for name in names if name not in self.class_names] if self.classes else names
 
     @cached_property
     def numbers(self) -> list[str]:

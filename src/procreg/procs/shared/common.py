@@ -39,6 +39,8 @@ def open_input(step: Step, context: Context, option: str = "data") -> Dataset:
     conditions = [statement.body for statement in step.all(WHERE)]
     dataset = open_filtered(step.options[option], conditions, context)
     statements = step.all(*ATTRIBUTE_STATEMENTS)
+    if not statements:
+        return dataset
     return with_attributes(dataset, (a for s in statements for a in s.body), context)
 
 

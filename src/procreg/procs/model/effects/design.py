@@ -12,8 +12,9 @@ import pandas as pd
 
 from procreg.engine.smoothing.splines import SplineBasis
 from procreg.errors import SasError
+from procreg.lazy import LazyList
 from procreg.procs.model.effects.classes import Classification, Factor
-from procreg.procs.model.effects.terms import Effect, effect_variables
+from procreg.procs.model.effects.terms import Covariates, Effect, effect_variables
 from procreg.record import record
 
 MOST_PARAMETERS = 10_000
@@ -58,6 +59,28 @@ class DesignTerm:
     def only(self, keep: np.ndarray) -> "DesignTerm":
         pieces = None if self.pieces is None else self.pieces[keep]
         return DesignTerm(self.effect, self.cells[keep], pieces)
+
+
+class _CovariateTerms(LazyList[DesignTerm]):
+    def __init__(self, effects: Covariates) -> None:
+        self.effects = effects
+
+    def __len__(self) -> int:
+        return len(self.effects)
+
+    def item(self, index: int) -> DesignTerm:
+        return DesignTerm(self.effects[index], _NO_CELLS)
+
+
+class _SingleColumns(LazyList[range]):
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def item(self, index: int) -> range:
+        return range(index, index + 1)
 
 
 @record
@@ -112,6 +135,8 @@ class Design:
         """Every factor takes part in deciding which rows are valid, even one in no effect."""
         if not (classification.factors or splines):
             _require_room(len(effects))
+            if isinstance(effects, Covariates):
+                return cls(_CovariateTerms(effects), {})
             return cls([DesignTerm(effect, _NO_CELLS) for effect in effects], {})
         terms, width = [], 0
         for effect in effects:
@@ -121,7 +146,9 @@ class Design:
         return cls(terms, classification.factors, splines=splines or {})
 
     @property
-    def effects(self) -> list[Effect]:
+    def effects(self) -> Sequence[Effect]:
+        if isinstance(self.terms, _CovariateTerms):
+            return self.terms.effects
         return [term.effect for term in self.terms]
 
     @cached_property
@@ -129,6 +156,8 @@ class Design:
         names = effect_variables(self.effects)
         if self.splines or self.scalings:
             names = list(chain.from_iterable(map(self._sources, names)))
+        elif not self.factors:
+            return names
         return list(dict.fromkeys([*names, *self.factors]))
 
     def _sources(self, name: str) -> Iterable[str]:
@@ -141,22 +170,23 @@ class Design:
 
     @cached_property
     def is_uncoded(self) -> bool:
-        """Whether each column is a variable as it stands, but for the constant."""
-        is_simple = all(len(effect.continuous) == 1 for effect in self.effects)
-        return is_simple and not (self.factors or self.scalings or self.splines)
+        """Whether each column is a variable as it stands, but for the constant: one of `inputs`."""
+        if self.factors or self.scalings or self.splines:
+            return False
+        effects = self.effects
+        is_simple = isinstance(effects, Covariates) or all(len(x.continuous) == 1 for x in effects)
+        return is_simple and len(self.inputs) == len(effects)
 
     @cached_property
-    def columns(self) -> list[range]:
+    def columns(self) -> Sequence[range]:
         """The parameters of each term."""
-        return list(starmap(range, pairwise(accumulate(self._sizes, initial=0))))
+        if self.is_uncoded:
+            return _SingleColumns(len(self.terms))
+        return list(starmap(range, pairwise(accumulate(map(len, self.terms), initial=0))))
 
     @cached_property
     def width(self) -> int:
-        return sum(self._sizes)
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return [len(term.cells) for term in self.terms]
+        return self.columns[-1].stop if self.terms else 0
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -171,7 +201,10 @@ class Design:
 
     def only(self, parameters: Sequence[int], constant: bool = False) -> "Design":
         """Just these parameters, in the design's order, and the inputs that they need."""
-        keep = np.zeros(len(self.parameters), bool)
+        if self.is_uncoded:
+            terms = [self.terms[place] for place in sorted(set(parameters))]
+            return replace(self, terms=terms, constant=constant)
+        keep = np.zeros(self.width, bool)
         keep[list(parameters)] = True
         pairs = zip(self.terms, self.columns, strict=True)
         terms = [term.only(keep[span]) for term, span in pairs if keep[span].any()]

@@ -69,9 +69,9 @@ class Polynomials:
             return dataset
         return dataset.with_variables([*dataset.variables, *map(Variable, self.terms)])
 
-    def expand(self, effects: Sequence[Effect]) -> list[Effect]:
+    def expand(self, effects: Sequence[Effect]) -> Sequence[Effect]:
         if not self.terms:
-            return list(effects)
+            return effects
         return list(dict.fromkeys(new for effect in effects for new in self._expanded(effect)))
 
     def _expanded(self, effect: Effect) -> Iterator[Effect]:

@@ -61,9 +61,9 @@ class Splines:
             return dataset
         return dataset.with_variables([*dataset.variables, *map(Variable, self.parts)])
 
-    def expand(self, effects: Sequence[Effect]) -> list[Effect]:
+    def expand(self, effects: Sequence[Effect]) -> Sequence[Effect]:
         if not self.parts:
-            return list(effects)
+            return effects
         return [
             replace(effect, continuous=names)
             for effect in effects

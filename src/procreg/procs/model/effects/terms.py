@@ -6,11 +6,12 @@ from itertools import chain
 
 from procreg import limits
 from procreg.data.dataset import Dataset, Variable
-from procreg.datastep.variable_lists import resolve
+from procreg.datastep.variable_lists import resolve, resolved_names
 from procreg.errors import SasError
+from procreg.lazy import LazyList
 from procreg.record import record
 from procreg.syntax.effects import BarredEffects, Crossing, Effects
-from procreg.syntax.variables import Name
+from procreg.syntax.variables import Name, NameList, VariableList
 
 
 @record
@@ -55,13 +56,40 @@ class Effect:
 INTERCEPT = Effect()
 
 
-def resolve_effects(effects: Effects, dataset: Dataset, classes: Sequence[str]) -> list[Effect]:
+class Covariates(LazyList[Effect]):
+    """Effects that are each one continuous variable. `names` has no repeats."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def item(self, index: int) -> Effect:
+        return Effect((self.names[index],))
+
+
+def resolve_effects(effects: Effects, dataset: Dataset, classes: Sequence[str]) -> Sequence[Effect]:
     """Bars and lists written out, without repeats. `classes` are names in CLASS order."""
+    lists = [entry for entry in effects if not isinstance(entry, BarredEffects)]
+    if len(lists) == len(effects) and not classes:
+        names = list(chain.from_iterable(resolved_names(entry, dataset) for entry in lists))
+        if len(set(names).difference(dataset.schema.texts)) == len(names):
+            return Covariates(names)
     resolver = _Resolver(dataset, classes)
     return list(dict.fromkeys(chain.from_iterable(map(resolver.expand, effects))))
 
 
+def without_covariate(effects: Sequence[Effect], name: str) -> Sequence[Effect]:
+    """The effects, but for the one that is just this variable."""
+    if isinstance(effects, Covariates) and name not in effects.names:
+        return effects
+    return [effect for effect in effects if effect.variables != (name,)]
+
+
 def effect_variables(effects: Collection[Effect]) -> list[str]:
+    if isinstance(effects, Covariates):
+        return effects.names
     return list(dict.fromkeys([name for effect in effects for name in effect.variables]))
 
 
@@ -71,7 +99,7 @@ class _Resolver:
         self.classes = {name: place for place, name in enumerate(classes)}
         self.continuous: dict[str, int] = {}  # in order of first mention
 
-    def expand(self, entry: BarredEffects | tuple) -> Iterator[Effect]:
+    def expand(self, entry: BarredEffects | VariableList | NameList) -> Iterator[Effect]:
         if isinstance(entry, BarredEffects):
             yield from self._bars(entry)
             return

@@ -83,7 +83,7 @@ def _slices(
         if not any(effect.contains(by) for effect in effects):
             text = f"SLICE={by.name} is not part of any interaction in this statement."
             raise SasError(text, statement.position)
-    return slices
+    return list(slices)
 
 
 def _emit(means: LsMeans, table: Table) -> None:

@@ -78,7 +78,7 @@ class AveragedSelection(EffectSelection):
         self.selected = self.names_of(self._members)
 
     def names_of(self, inside: Flags) -> list[str]:
-        return [self.candidates[place].name for place in np.flatnonzero(inside)]
+        return [self.candidates[place].name for place in np.flatnonzero(inside).tolist()]
 
     def _refitted(self, settings: Options) -> Flags:
         percentages = self.samples.percentages

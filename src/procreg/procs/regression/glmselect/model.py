@@ -7,7 +7,7 @@ from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
 from procreg.errors import SasError
 from procreg.procs.base import Step
-from procreg.procs.model.effects.terms import Effect
+from procreg.procs.model.effects.terms import Effect, without_covariate
 from procreg.procs.model.spec import ModelSpec, resolve_spec
 from procreg.procs.regression.glmselect.options import MODELAVERAGE
 from procreg.procs.regression.glmselect.request import Request
@@ -56,7 +56,7 @@ def resolve_model(
     if len(responses) != 1 or responses[0].name in spec.class_names:
         message = "The MODEL statement takes one dependent variable, which is not in CLASS."
         raise SasError(message, position)
-    effects = [effect for effect in spec.effects if effect.variables != (responses[0].name,)]
+    effects = without_covariate(spec.effects, responses[0].name)
     if len(effects) < len(spec.effects):
         context.log.warning(f"{responses[0].name} is the dependent variable, so it is no effect.")
     if request.rules.include > len(effects):

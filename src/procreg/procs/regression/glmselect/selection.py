@@ -17,6 +17,7 @@ from procreg.engine.selection.scores import Scores
 from procreg.engine.selection.shrinking import shrink
 from procreg.engine.selection.stepping import in_model_order, step_through
 from procreg.errors import SasError
+from procreg.lazy import LazyList
 from procreg.procs.model.effects.design import Design
 from procreg.procs.model.effects.terms import Effect
 from procreg.procs.model.fitted import FittedModel
@@ -62,6 +63,18 @@ class Candidate(NamedTuple):
     is_split: bool = False
 
 
+class _UncodedCandidates(LazyList[Candidate]):
+    def __init__(self, design: Design) -> None:
+        self._effects, self._columns = design.effects, design.columns
+
+    def __len__(self) -> int:
+        return len(self._effects)
+
+    def item(self, index: int) -> Candidate:
+        effect = self._effects[index]
+        return Candidate(effect.name, effect, self._columns[index])
+
+
 class EffectSelection:
     """One BY group's path. `chosen` is the step whose model is selected.
 
@@ -79,10 +92,10 @@ class EffectSelection:
         if "validate" in self.request.criteria and not ("validate" in held and held["validate"].n):
             raise SasError("No valid observations are found for validation.")
         self.candidates = self._candidates()
-        x = range(self.design.width)
+        x, is_uncoded = range(self.design.width), self.design.is_uncoded
         self.scores = Scores(
             self.partition.sample.problem(x, len(x), self.request.intercept, SINGULAR),
-            [candidate.columns for candidate in self.candidates],
+            self.design.columns if is_uncoded else [each.columns for each in self.candidates],
             held.get("validate"),
             held.get("test"),
             self.partition.fold_moments(),
@@ -113,11 +126,10 @@ class EffectSelection:
             raise SasError(f"{text} there are too few observations to estimate it.", position)
         context.log.warning(f"{text} that model is a perfect fit.", position)
 
-    def _candidates(self) -> list[Candidate]:
+    def _candidates(self) -> Sequence[Candidate]:
         design, shrinking = self.design, self.request.rules.method in SHRINKING
         if design.is_uncoded:
-            effects = design.effects
-            return list(map(Candidate, [e.name for e in effects], effects, design.columns))
+            return _UncodedCandidates(design)
         candidates, splines = [], self.model.spec.splines.requests
         for effect, columns in zip(design.effects, design.columns, strict=True):
             splits = [design.factors[name].spec.split for name in effect.classes]
@@ -137,7 +149,7 @@ class EffectSelection:
         if rules.method in SHRINKING:
             return shrink(self.scores, rules)
         forced = self.model.effects[: rules.include]
-        include = sum(candidate.effect in forced for candidate in self.candidates)
+        include = sum(each.effect in forced for each in self.candidates) if forced else 0
         return step_through(self.scores, replace(rules, include=include, contains=self._nesting()))
 
     def _nesting(self) -> np.ndarray | None:
@@ -202,6 +214,8 @@ class EffectSelection:
 
     @cached_property
     def column_names(self) -> list[str]:
+        if self.design.is_uncoded:
+            return self.design.inputs
         return [
             c.name if c.is_split else self.design.parameters[column].name
             for c in self.candidates

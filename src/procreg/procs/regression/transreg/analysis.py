@@ -15,7 +15,7 @@ from procreg.engine.least_squares.sample import Sample
 from procreg.errors import SasError, unsupported
 from procreg.procs.base import Step
 from procreg.procs.model.effects.classes import ClassVariable, NoRowsError
-from procreg.procs.model.effects.terms import effect_variables, resolve_effects
+from procreg.procs.model.effects.terms import Effect, effect_variables, resolve_effects
 from procreg.procs.model.rows import ModelRows
 from procreg.procs.model.spec import ModelSpec, resolve_spec
 from procreg.procs.regression.transreg.options import Transform
@@ -38,7 +38,7 @@ class TransformationModel:
         responses = effect_variables(resolve_effects(transform.effects, dataset, dataset.names))
         if len(responses) != 1:
             raise unsupported("PROC TRANSREG with several dependent variables", statement.position)
-        effects, classes = [], dict[str, str]()
+        effects, classes = list[Effect](), dict[str, str]()
         for other in others:
             is_class = other.kind == "class"
             written = resolve_effects(other.effects, dataset, dataset.names if is_class else ())

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from procreg.context import Context
-from procreg.data.dataset import Dataset, Variable
+from procreg.data.dataset import Dataset, Variable, columns_of
 from procreg.datastep.variable_lists import select
 from procreg.errors import SasError
 from procreg.spelling import suggestion
@@ -183,7 +184,7 @@ def _filtered(dataset: Dataset, conditions: Sequence["Expression"], context: Con
     def read(names: Sequence[str]) -> Iterator[pd.DataFrame]:
         row_filter.restart()
         for chunk in dataset.read(list(dict.fromkeys([*names, *row_filter.names]))):
-            yield chunk[list(names)][row_filter.passes(chunk)]
+            yield columns_of(chunk.take(np.flatnonzero(row_filter.passes(chunk))), names)
 
     most = dataset.most_rows if dataset.rows is None else dataset.rows
     if dataset.distributed and (passes := row_filter.for_workers()):

@@ -15,7 +15,8 @@ from procreg.session.execution import Execution
 from procreg.session.global_statements import LostStatement, global_name, parse_global
 from procreg.session.hints import explained
 from procreg.session.keywords import BOUNDARIES, DATA_LINES, respelled
-from procreg.session.procedure_names import find_procedure
+from procreg.session.procedure_names import find_procedure, read_options
+from procreg.session.repeats import Repeats
 from procreg.session.runner import Runner
 from procreg.session.steps import (
     PendingCommands,
@@ -42,7 +43,7 @@ class Interpreter:
         self._ended = False  # by ENDSAS
         self._depth = 0  # of CALL EXECUTE and SUBMIT
         self._too_deep = False  # all the queued code is then given up
-        self._advisor = Advisor(self._log)
+        self._advisor, self._repeats = Advisor(self._log), Repeats(self._log)
         self._log.explain = lambda error: self._advisor.advised(workspace.refusals.traced(error))
         workspace.run_nested = self._run_nested
 
@@ -177,7 +178,8 @@ class Interpreter:
         self._fail(step, fault, head.position)
 
     def _statement(self, fragment: Fragment, scanner: Scanner) -> None:
-        head = respelled(split_head(fragment), self._step, self._log)
+        head = self._repeats.read(fragment, lambda: split_head(fragment))
+        head = respelled(head, self._step, self._log)
         self._runner.statement_read(fragment, head)
         word, step = head.keyword.lower(), self._step
         if isinstance(step, PendingData) and head.label and word == "run":
@@ -187,7 +189,7 @@ class Interpreter:
         is_boundary = word in BOUNDARIES and not (head.label or head.rest.text.startswith("("))
         is_global = bool(global_name(head)) and not is_claimed
         if not is_boundary or BOUNDARIES[word] not in ("data", "proc"):
-            self._remember(fragment)
+            self._remember(fragment, head)
         if isinstance(step, PendingCommands) and (is_claimed or not (is_boundary or is_global)):
             step.add_unparsed(fragment.text)
             self._command(step, lambda: step.reader.read(fragment, scanner), head.position)
@@ -207,10 +209,10 @@ class Interpreter:
         else:
             self._log.error(out_of_order(head))
 
-    def _remember(self, fragment: Fragment) -> None:
+    def _remember(self, fragment: Fragment, head: Head) -> None:
         step = self._step
         procedure = step.procedure if isinstance(step, PendingProcedure | PendingCommands) else None
-        self._advisor.remember(fragment, procedure, isinstance(step, PendingData))
+        self._advisor.remember(fragment, head, procedure, isinstance(step, PendingData))
 
     @contextmanager
     def _reporting_global(self, head: Head) -> Iterator[None]:
@@ -234,7 +236,7 @@ class Interpreter:
             self._step = PendingData(
                 "DATA statement", head.position, text, [text], header=head.rest
             )
-            self._remember(fragment)
+            self._remember(fragment, head)
         elif word == "proc":
             self._start_procedure(head, text, fragment)
         elif word == "endsas":
@@ -259,18 +261,24 @@ class Interpreter:
             self._end_step()
 
     def _start_procedure(self, head: Head, text: str, fragment: Fragment) -> None:
-        self._status.begin_step(split_head(head.rest).keyword.upper())
+        read = self._repeats.read
+        named = read(head.rest, lambda: split_head(head.rest))
+        self._status.begin_step(named.keyword.upper())
         self._step = unknown = PendingStep("PROCEDURE", head.position, text, [text])
         with self.reporting(head.position, unknown):
-            procedure, cursor = find_procedure(head, self._log)
+            procedure = find_procedure(named, self._log)
         if unknown.failed:
             return
-        self._advisor.remember(fragment, procedure)
+        self._advisor.remember(fragment, head, procedure)
         name = f"PROCEDURE {procedure.name.upper()}"
-        step = PendingProcedure(name, head.position, text, [text], procedure=procedure)
+        step = PendingProcedure(
+            name, head.position, text, [text], procedure=procedure, repeats=self._repeats
+        )
         self._step = unknown if procedure.reader else step
         with self.reporting(head.position, self._step):
-            step.options = procedure.options.read(cursor, f"PROC {procedure.name.upper()}")
+            step.options = read(
+                (named.rest, "options"), lambda: read_options(procedure, named.rest, self._log)
+            )
             step.unparsed.clear()
             if procedure.reader:
                 reader = procedure.reader(step.run_group(), self.workspace)

@@ -12,13 +12,14 @@ from procreg.syntax.statements import Head
 BOUNDARIES = {name: name for name in ("data", "proc", "run", "quit", "endsas")} | {
     "procedure": "proc"
 }
+_OUTSIDE_STEPS = BOUNDARIES | SPELLINGS
 DATA_LINES = ("datalines", "cards", "lines", "datalines4", "cards4", "lines4")
 
 
 def respelled(head: Head, step: PendingStep | None, log: Log) -> Head:
     """Mend a slip in a word that starts or ends a step, or in a global statement's."""
     word = head.keyword.lower()
-    spellings = BOUNDARIES | SPELLINGS
+    spellings = _OUTSIDE_STEPS
     if word in BOUNDARIES:
         return head
     if isinstance(step, PendingData):

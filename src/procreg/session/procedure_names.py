@@ -6,22 +6,26 @@ from procreg.procs import registry
 from procreg.procs.base import Procedure
 from procreg.spelling import one_slip_from, suggestion
 from procreg.syntax.items import Cursor
-from procreg.syntax.options import keyword
-from procreg.syntax.statements import Head, split_head
+from procreg.syntax.options import Options, keyword
+from procreg.syntax.source import Fragment
+from procreg.syntax.statements import Head
 
 # What beginners call them, too far from the real names for a spelling to be suggested.
 _LONG_NAMES = {"REGRESSION": "REG", "LM": "REG", "FREQUENCY": "FREQ"}
 
 
-def find_procedure(head: Head, log: Log) -> tuple[Procedure, Cursor]:
-    """The procedure that a PROC statement names, and its options, yet to be read."""
-    named = split_head(head.rest)
+def find_procedure(named: Head, log: Log) -> Procedure:
+    """`named` is what follows the word PROC."""
     name = named.keyword.lower()
     if not name:
-        raise Cursor(head.rest).error("the name of a procedure")
+        raise Cursor(named.rest).error("the name of a procedure")
     if name not in registry.PROCEDURES:
         name = _respelled(named, log)
-    return registry.load(name), Cursor(named.rest, log)
+    return registry.load(name)
+
+
+def read_options(procedure: Procedure, text: Fragment, log: Log) -> Options:
+    return procedure.options.read(Cursor(text, log), f"PROC {procedure.name.upper()}")
 
 
 def _respelled(named: Head, log: Log) -> str:

@@ -2,7 +2,8 @@
 
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from procreg.context import Context
@@ -19,6 +20,7 @@ from procreg.procs.base import (
 )
 from procreg.session.bad_statements import possible_kinds
 from procreg.session.guesses import guess_step
+from procreg.session.repeats import Repeats
 from procreg.session.runner import OutcomeKind, Runner, StepOutcome
 from procreg.syntax.dataflow import Dataflow
 from procreg.syntax.items import Cursor
@@ -133,6 +135,7 @@ class PendingProcedure(PendingStep):
     procedure: Procedure
     options: Options | None = None  # None if the PROC statement could not be read
     statements: list[Statement] = field(default_factory=list)
+    repeats: Repeats | None = None
 
     @property
     def stays_open(self) -> bool:
@@ -143,10 +146,10 @@ class PendingProcedure(PendingStep):
         return Step(self.procedure.name, options, self.statements, self.position)
 
     def dataflow(self) -> Dataflow:
-        guessed = super().dataflow()
         if self.options is None:
-            return guessed
-        return guessed + self.procedure.dataflow(self.run_group())
+            return super().dataflow()
+        declared = self.procedure.dataflow(self.run_group())
+        return super().dataflow() + declared if self.unparsed else declared
 
     def claims(self, head: Head) -> bool:
         procedure = self.procedure
@@ -185,7 +188,11 @@ class PendingProcedure(PendingStep):
         else:
             raise out_of_order(head)
         if name in procedure.specs:
-            self.statements.append(parse_statement(procedure.specs[name], head, log))
+            parse = partial(parse_statement, procedure.specs[name], head, log)
+            statement = (
+                self.repeats.read((head.rest, procedure.name), parse) if self.repeats else parse()
+            )
+            self.statements.append(replace(statement))  # procedures tell them apart by identity
         elif name in procedure.cosmetic.split():
             log.note(f"The {name.upper()} statement only changes looks, and is not applied.")
         else:

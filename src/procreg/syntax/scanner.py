@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from procreg import limits
 from procreg.errors import AbortError, SasError
@@ -12,7 +13,14 @@ from procreg.syntax.macros.host import MacroHost
 from procreg.syntax.macros.symbols import MacroSymbols
 from procreg.syntax.masking import masked
 from procreg.syntax.source import DataLines, Fragment
-from procreg.syntax.spans import ODD_BLANKS, Source, SourceSpan, StatementText
+from procreg.syntax.spans import (
+    ODD_BLANKS,
+    REMEMBERED_STATEMENTS,
+    Source,
+    SourceSpan,
+    StatementText,
+    fragment_of,
+)
 
 _BLANKS = re.compile(rf"[\s{ODD_BLANKS}{masked(' ')}]*")
 _TO_BLANK = dict.fromkeys(map(ord, "\n\t\f\v" + ODD_BLANKS), " ")
@@ -50,6 +58,8 @@ class Scanner:
     def __init__(self, text: str, file: str, symbols: MacroSymbols, host: MacroHost) -> None:
         self._symbols = symbols
         self._host = host
+        # A statement that a loop repeats is then equal to itself, and need not be parsed again.
+        self._fragment_of = lru_cache(REMEMBERED_STATEMENTS)(fragment_of)
         self._inputs: list[_SpanPlace | Generator[SourceSpan, None, None]] = [
             _read(Source(text, file))
         ]
@@ -68,7 +78,7 @@ class Scanner:
                 raise lexical.unclosed_string(string.quote, string.span.position(string.index))
             if not self._text.parts:
                 continue
-            statement = self._text.fragment()
+            statement = self._fragment_of(tuple(self._text.parts), tuple(self._text.origins))
             if keyword := _INCLUDE.match(statement.text):
                 self._include(statement.slice(keyword.end()))
             elif statement.text:

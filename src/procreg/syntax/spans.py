@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -12,6 +13,7 @@ from procreg.syntax.source import Fragment
 
 # Word processors and web pages leave these where a blank was typed.
 ODD_BLANKS = "\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff\x1a"
+REMEMBERED_STATEMENTS = 1024  # the longest body of a macro's loop that is read just once
 
 
 class Source:
@@ -57,27 +59,34 @@ class SourceSpan:
         return self.source.position(self.offset + index if self.verbatim else self.offset)
 
 
+Origin = tuple[Source, int, bool]  # the offset there, and whether the text is verbatim
+
+
 class StatementText:
     """Collects the parts of one statement and remembers where each came from."""
 
     def __init__(self) -> None:
         self.parts: list[str] = []
-        self._origins: list[tuple[SourceSpan, int]] = []
+        self.origins: list[Origin] = []
 
     def add(self, text: str, span: SourceSpan, index: int) -> None:
         if text:
             self.parts.append(text)
-            self._origins.append((span, index))
+            offset = span.offset + index if span.verbatim else span.offset
+            self.origins.append((span.source, offset, span.verbatim))
 
     def fragment(self) -> Fragment:
-        origins = self._origins
-        starts = list(accumulate(map(len, self.parts[:-1]), initial=0))
+        return fragment_of(self.parts, self.origins)
 
-        def locate(offset: int) -> Position:
-            part = max(bisect_right(starts, offset) - 1, 0)
-            span, index = origins[part]
-            return span.position(index + offset - starts[part])
 
-        text = unmask("".join(self.parts)).rstrip()
-        stripped = text.lstrip()
-        return Fragment(stripped, locate, len(text) - len(stripped))
+def fragment_of(parts: Sequence[str], origins: Sequence[Origin]) -> Fragment:
+    starts = list(accumulate(map(len, parts[:-1]), initial=0))
+
+    def locate(offset: int) -> Position:
+        part = max(bisect_right(starts, offset) - 1, 0)
+        source, start, verbatim = origins[part]
+        return source.position(start + offset - starts[part] if verbatim else start)
+
+    text = unmask("".join(parts)).rstrip()
+    stripped = text.lstrip()
+    return Fragment(stripped, locate, len(text) - len(stripped))

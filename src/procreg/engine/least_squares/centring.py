@@ -32,6 +32,8 @@ def centred_rows(block: Block, mass: Floats | None) -> tuple[Floats, Floats, Flo
 
 
 def _first_row(piece: Block) -> Floats:
+    if isinstance(piece.columns, np.ndarray):
+        return piece.columns[0].astype(float)
     return piece.take(slice(1)).shifted(np.zeros(piece.width))[:, 0]
 
 

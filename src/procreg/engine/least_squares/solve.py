@@ -76,20 +76,20 @@ def assemble(
 ) -> LeastSquaresFit:
     """`own`, `spread` and the factor's `rows` all run over x, then y."""
     sst = spread[..., -1][()]
+    sse = np.minimum(np.maximum(sse, 0.0), sst)
     upper = _with_intercept(selected, rows) if intercept else rows
     square, effects = upper[..., :-1], upper[..., -1]
     aliased = diagonal(square) == 0
     root = triangle.inverse(square)
     centred = apply(root, effects)
-    centre = np.zeros_like(centred)
-    padded_spread = np.zeros_like(centred)
+    centre, padded_spread = np.zeros(centred.shape), np.zeros(centred.shape)
     padded_spread[..., intercept:] = spread[..., :-1]
     estimate, inverse_root = centred.copy(), root.copy()
     if intercept:
         centre[..., 1:] = selected.mean[..., :-1]
         estimate[..., 0] -= (centre * centred).sum(axis=-1)
         inverse_root[..., 0, :] -= apply(root.mT, centre)
-    aliases = root @ (square * aliased[..., None, :]) if aliased.any() else np.zeros_like(root)
+    aliases = root @ (square * aliased[..., None, :]) if aliased.any() else np.zeros(root.shape)
     return LeastSquaresFit(
         x=x,
         y=y,
@@ -98,7 +98,7 @@ def assemble(
         weight_sum=selected.weight_sum,
         y_mean=over(selected.mean[..., -1], np.sign(selected.n)),
         sst=sst,
-        sse=np.where(aliased[..., intercept:].all(axis=-1), sst, np.clip(sse, 0.0, sst))[()],
+        sse=np.where(aliased[..., intercept:].all(axis=-1), sst, sse)[()],
         rank=(~aliased).sum(axis=-1),
         estimate=estimate,
         inverse_root=inverse_root,

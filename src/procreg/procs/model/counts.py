@@ -1,5 +1,6 @@
 """How many observations a model read and used, and the NObs table that shows it."""
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class ObservationCounts(NamedTuple):
         return cls(*kinds.sum(axis=1).tolist(), *(kinds @ copies).tolist())
 
     def plus(self, other: "ObservationCounts") -> "ObservationCounts":
-        return ObservationCounts(*(a + b for a, b in zip(self, other, strict=True)))
+        return ObservationCounts(*map(operator.add, self, other))
 
 
 class CountLine(NamedTuple):

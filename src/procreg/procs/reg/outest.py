@@ -77,7 +77,8 @@ def estimates_dataset(
 
     def text(variable: Variable, values: list[str]) -> tuple[Variable, Any]:
         length = max([variable.length, *map(len, values)])  # a quoted label may be long
-        return replace(variable, length=length), np.array(values, object)[owner]
+        fitting = variable if length == variable.length else replace(variable, length=length)
+        return fitting, np.array(values, object)[owner]
 
     texts = [
         text(_MODEL, [rows.model.label for rows in blocks]),

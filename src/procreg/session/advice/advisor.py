@@ -6,8 +6,9 @@ from procreg.errors import ParseError, SasError
 from procreg.log import Log
 from procreg.procs.base import Procedure
 from procreg.session.advice.culprit import SeenStatement
-from procreg.session.advice.semicolons import warn_of_swallowed
+from procreg.session.advice.semicolons import TAKES_ANY_WORDS, warn_of_swallowed
 from procreg.syntax.source import Fragment
+from procreg.syntax.statements import Head
 
 _REMEMBERED = 200  # so that many errors in a long program take linear time
 
@@ -18,11 +19,16 @@ class Advisor:
         self._statements: deque[SeenStatement] = deque(maxlen=_REMEMBERED)
 
     def remember(
-        self, fragment: Fragment, procedure: Procedure | None = None, in_data_step: bool = False
+        self,
+        fragment: Fragment,
+        head: Head,
+        procedure: Procedure | None = None,
+        in_data_step: bool = False,
     ) -> None:
         statement = SeenStatement(fragment, procedure, in_data_step)
         self._statements.append(statement)
-        warn_of_swallowed(statement, self._log)
+        if TAKES_ANY_WORDS.fullmatch(head.keyword.lower()):
+            warn_of_swallowed(statement, self._log)
 
     def advised(self, error: SasError) -> SasError:
         lacks_name = error.absent and error.absent.kind in ("variable", "function")

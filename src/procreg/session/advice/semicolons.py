@@ -26,7 +26,7 @@ _ASSIGNMENT = re.compile(r"[^\W\d]\w*\s*=")
 _GOES_ON = re.compile(r"(?:[-+*/=,(<>&|]|\b(?:then|else|otherwise|and|or))\s*$", re.IGNORECASE)
 _WORD = re.compile(r"(?<=[\s')])[^\W\d]\w*")
 # Any word is valid in these, so that what they swallow causes no error.
-_TAKES_ANY_WORDS = re.compile(r"(?:title|footnote)\d*|data|label|format")
+TAKES_ANY_WORDS = re.compile(r"(?:title|footnote)\d*|data|label|format")
 _STEP_START = re.compile(r"\b(?:proc\s+[a-z]|data\s+[\w.]+$)", re.IGNORECASE)
 _LABEL = re.compile(r"\w+\s*:\s*$")
 _DATA_LINES = re.compile(r"(?:datalines|cards)$", re.IGNORECASE)
@@ -65,8 +65,6 @@ def lost_step(culprit: Culprit) -> SasError | None:
 
 def warn_of_swallowed(statement: SeenStatement, log: Log) -> None:
     """SAS runs such a statement, and so do we."""
-    if not _TAKES_ANY_WORDS.fullmatch(statement.keyword):
-        return
     code, is_text = statement.code, statement.keyword.startswith(("title", "footnote"))
     for word in _WORD.finditer(code):
         at = word.start()

@@ -196,7 +196,8 @@ class Dataset:
     def _spelled(self, names: Sequence[str] | None) -> list[str]:
         if names is None:
             return self.names
-        return list(dict.fromkeys(self.variable(name).name for name in names))
+        spelled = self.schema.spelled(names) or [self.variable(name).name for name in names]
+        return list(dict.fromkeys(spelled))
 
     def _held(self, names: Sequence[str]) -> list[pd.DataFrame]:
         """Where only reading can count the rows, it stops as soon as they are too many."""

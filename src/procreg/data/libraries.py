@@ -97,7 +97,7 @@ class Libraries:
             hint = suggestion(member, holder.members()) + holder.advice(member.upper())
             message = f"File {name}.DATA does not exist.{hint}"
             raise MissingInputError(message, position, absent=Resource("data set", name))
-        return replace(dataset, name=name)
+        return dataset if dataset.name == name else replace(dataset, name=name)
 
     def open_path(
         self, text: str, position: Position | None = None, encoding: str | None = None

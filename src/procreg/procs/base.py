@@ -40,10 +40,11 @@ class Step:
     position: Position
 
     def all(self, *kinds: StatementSpec[Body]) -> list[Statement[Body]]:
-        return self.named(*(kind.name for kind in kinds))
+        return self.named(*[kind.name for kind in kinds])
 
     def last(self, kind: StatementSpec[Body]) -> Statement[Body] | None:
-        return next(reversed(self.all(kind)), None)
+        found = self.named(kind.name)
+        return found[-1] if found else None
 
     def named(self, *names: str) -> list[Statement]:
         """For code that serves any procedure, or many kinds of statement. Bodies have no type."""

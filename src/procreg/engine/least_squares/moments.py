@@ -79,7 +79,7 @@ class Moments:
 
     @classmethod
     def _in_pieces(cls, block: Block) -> "Moments":
-        total = cls.empty(block.width)
+        total: Moments | None = None
         gaps = False
         for span in block.spans(_SPAN_CELLS):
             piece = block.take(span)
@@ -91,8 +91,8 @@ class Moments:
                 complete = piece.complete()
                 gaps = not complete.all()
                 part = _reduce(piece.only(complete), total).checked()
-            total = total + part if total.n else part
-        return total
+            total = total + part if total and total.n else part
+        return total or cls.empty(block.width)
 
     @classmethod
     def merged(cls, parts: Iterable["Moments"]) -> "Moments":
@@ -349,14 +349,17 @@ def from_shifted(n: Number, shift: Floats, products: Floats) -> Moments:
     return Moments(n, weight_sum, mean, error, products[..., 1:, 1:] - outer(excess, excess))
 
 
-def _reduce(piece: Block, before: Moments) -> Moments:
+def _reduce(piece: Block, before: Moments | None) -> Moments:
     if not len(piece):
         return Moments.empty(piece.width)
     mass, counts = piece.mass(), piece.counts()
     weight_sum = len(piece) if mass is None else mass.sum()
     with np.errstate(invalid="ignore", over="ignore"):
         # The mean so far is a safe centre, unless this piece outweighs all before it.
-        shift = before.mean if weight_sum <= 4 * before.weight_sum else centre(piece, mass)
+        if before and weight_sum <= 4 * before.weight_sum:
+            shift = before.mean
+        else:
+            shift = centre(piece, mass)
         data = piece.shifted(shift, lead=1)
         if mass is not None:
             data *= np.sqrt(mass)

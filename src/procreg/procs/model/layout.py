@@ -64,10 +64,13 @@ class BlockLayout:
     def blocks(self, chunk: pd.DataFrame) -> Iterator[Block]:
         return map(self.block, self.slices(chunk))
 
-    def block(self, chunk: pd.DataFrame) -> Block:
+    def block(self, chunk: pd.DataFrame, held: list[str] | None = None) -> Block:
+        """`held` names the chunk's columns, which pandas is slow to list."""
         weight, freq = (chunk[n].to_numpy() if n else None for n in (self.weight, self.freq))
         if self.uncoded:
-            return Block(column_views(chunk, chunk.columns.tolist(), self.uncoded), weight, freq)
+            return Block(
+                column_views(chunk, held or chunk.columns.tolist(), self.uncoded), weight, freq
+            )
         responses = [self._response(chunk, name) for name in self.responses]
         extra = [chunk[name].to_numpy() for name in self.extra.values()]
         if self.design.is_uncoded:

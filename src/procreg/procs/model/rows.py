@@ -50,10 +50,11 @@ class RowPiece:
     rows: "ModelRows"
     chunk: pd.DataFrame
     span: slice
+    names: list[str] | None = None  # of the chunk's columns, where they are known
 
     @cached_property
     def block(self) -> Block:
-        return self.rows.layout.block(self.chunk)
+        return self.rows.layout.block(self.chunk, self.names)
 
     @cached_property
     def observations(self) -> Observations:
@@ -246,10 +247,10 @@ class ModelRows:
 
     def pieces(self, names: Sequence[str] = ()) -> Iterator[RowPiece]:
         """The same pass, with chunks that hold `names` too."""
-        start = 0
+        start, held = 0, None if names else self.layout.names
         for whole in self.dataset.chunks([*names, *self.layout.names]):
             for chunk in self.layout.slices(whole) if len(whole) else ():
-                yield RowPiece(self, chunk, slice(start, start + len(chunk)))
+                yield RowPiece(self, chunk, slice(start, start + len(chunk)), held)
                 start += len(chunk)
 
     @cached_property

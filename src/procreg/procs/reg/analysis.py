@@ -176,10 +176,8 @@ class RegressionAnalysis:
 
     def outside(self, groups: np.ndarray) -> Iterator[ResponseFit]:
         """The outcomes of the other BY groups."""
-        others = np.ones(len(self.data), bool)
-        others[groups] = False
-        for group in self.fitted[others[self.fitted]].tolist():
-            yield from self.outcomes(group)
+        others = np.setdiff1d(self.fitted, groups, True) if len(groups) else self.fitted
+        return (outcome for group in others.tolist() for outcome in self.outcomes(group))
 
     def __iter__(self) -> Iterator[ResponseFit]:
         return (outcome for group in self.fitted.tolist() for outcome in self.outcomes(group))
@@ -233,7 +231,7 @@ class RegressionAnalysis:
 
 def _in_all(flags: Sequence[np.ndarray]) -> np.ndarray:
     """The groups that every response's flags mark; none if there are no flags."""
-    return np.flatnonzero(np.all(flags, axis=0) if flags else [])
+    return np.flatnonzero(np.all(flags, axis=0)) if flags else np.empty(0, np.intp)
 
 
 def _of_groups(batch: LeastSquaresFit, groups: np.ndarray) -> LeastSquaresFit:

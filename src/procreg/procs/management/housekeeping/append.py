@@ -7,6 +7,7 @@ from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable, as_column
 from procreg.data.files.spool import spool_of, spooled
 from procreg.errors import MissingInputError, Position, SasError, unsupported
+from procreg.log import Log
 from procreg.procs.base import Procedure, Step
 from procreg.procs.shared.common import INPUT_STATEMENTS, note_rows_read, open_input
 from procreg.syntax.datasets import INPUT_DATASET, OUTPUT_DATASET, DatasetRef
@@ -61,6 +62,27 @@ def _append(ref: DatasetRef, new: Dataset, options: Options, context: Context) -
         log.note("BASE data set does not exist. DATA file is being copied to BASE file.")
         context.save(ref, new)
         return
+    is_alike = new.variables == base.variables
+    if not is_alike:
+        _report_differences(ref, new, base, options, log)
+    stored = spool_of(base)
+    is_whole = stored and stored.names == base.names
+    rows = stored.continued() if stored and is_whole else spooled(base.chunks())
+    before = rows.rows
+    if is_alike:
+        rows.extend(new)
+    else:
+        for chunk in new.chunks():
+            rows.append(pd.DataFrame({v.name: _fitted(v, new, chunk) for v in base.variables}))
+    added = rows.rows - before
+    note_rows_read(added, new, context)
+    log.note(f"{added} observations added.")
+    context.save(ref, rows.dataset(base.variables, label=base.label, type=base.type), updates=True)
+
+
+def _report_differences(
+    ref: DatasetRef, new: Dataset, base: Dataset, options: Options, log: Log
+) -> None:
     losses = [loss for variable in new.variables if (loss := _loss(variable, base))]
     lacking = [v.name for v in base.variables if not new.find(v.name)]
     if not (options["force"] and options["nowarn"]):
@@ -72,19 +94,6 @@ def _append(ref: DatasetRef, new: Dataset, options: Options, context: Context) -
             "Use FORCE option to append these files.",
             ref.position,
         )
-    stored = spool_of(base)
-    is_whole = stored and stored.names == base.names
-    rows = stored.continued() if stored and is_whole else spooled(base.chunks())
-    before = rows.rows
-    if new.variables == base.variables:
-        rows.extend(new)
-    else:
-        for chunk in new.chunks():
-            rows.append(pd.DataFrame({v.name: _fitted(v, new, chunk) for v in base.variables}))
-    added = rows.rows - before
-    note_rows_read(added, new, context)
-    log.note(f"{added} observations added.")
-    context.save(ref, rows.dataset(base.variables, label=base.label, type=base.type), updates=True)
 
 
 def _loss(variable: Variable, base: Dataset) -> str:

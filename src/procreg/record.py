@@ -30,6 +30,7 @@ def record(
 ) -> Any:
     if cls is None:
         return partial(record, eq=eq, kw_only=kw_only, slots=slots)
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass makes one, slowly, of the signature
     cls = dataclass(repr=False, eq=False, kw_only=kw_only, slots=slots)(cls)
     cls.__repr__ = _describe
     if eq:

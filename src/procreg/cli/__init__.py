@@ -1,5 +1,6 @@
 """The `procreg` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _load(command: str) -> ModuleType:
     """Imports make no garbage, yet searching them for it costs a short run a fifth of its time."""
+    atexit.register(gc.freeze)  # nor need what is left be searched when the process ends
     gc.disable()
     try:
         return import_module(f"procreg.cli.{command}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from procreg.context import Context
 from procreg.data.files.atomic import replacing
@@ -9,11 +10,13 @@ from procreg.data.missing import missing_text
 from procreg.errors import SasError, unsupported
 from procreg.procs.model.effects.classes import Factor
 from procreg.procs.model.effects.design import Design
-from procreg.procs.model.fitted import FittedModel
-from procreg.procs.model.store import ModelStore
 from procreg.syntax.datasets import OUTPUT_FILE
 from procreg.syntax.options import Option, OptionTable, flags
 from procreg.syntax.statements import Statement, StatementSpec
+
+if TYPE_CHECKING:
+    from procreg.procs.model.fitted import FittedModel
+    from procreg.procs.model.store import ModelStore
 
 _OPTIONS = OptionTable(
     Option("file", OUTPUT_FILE),
@@ -32,7 +35,7 @@ _INVERSE_LINKS = {
 }
 
 
-def write_code(statement: Statement, store: ModelStore, context: Context) -> None:
+def write_code(statement: Statement, store: "ModelStore", context: Context) -> None:
     """Statements that compute P_y, and on request R_y. Without FILE=, they go to the log."""
     options, first = statement.options, store.models[0]
     if any(variable.format for variable in store.by):
@@ -67,12 +70,12 @@ def write_code(statement: Statement, store: ModelStore, context: Context) -> Non
     )
 
 
-def _predicted_name(model: FittedModel, level: int = 0) -> str:
+def _predicted_name(model: "FittedModel", level: int = 0) -> str:
     """The response, or for a binary one a level of it."""
     return model.response.name + re.sub(r"\W", "_", model.levels[level] if model.levels else "")
 
 
-def _lines(model: FittedModel, residual: bool) -> Iterator[str]:
+def _lines(model: "FittedModel", residual: bool) -> Iterator[str]:
     design, response = model.design, model.response.name
     predicted = name(f"P_{_predicted_name(model)}")
     conditions = [f"{name(variable.name)} = {constant(value)}" for variable, value in model.by]
@@ -97,7 +100,7 @@ def _lines(model: FittedModel, residual: bool) -> Iterator[str]:
         yield "end;"
 
 
-def _classification(model: FittedModel, predicted: str) -> Iterator[str]:
+def _classification(model: "FittedModel", predicted: str) -> Iterator[str]:
     """The other level's probability, and the likelier level."""
     event, other = map(constant, model.levels)
     into = name(f"I_{model.response.name}")

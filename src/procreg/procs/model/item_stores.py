@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from procreg.context import Context
 from procreg.data.json_members import JsonMemberType
 from procreg.errors import MissingInputError, Resource, SasError
-from procreg.procs.model.store import ModelStore
 from procreg.syntax.datasets import DatasetRef, read_dataset
 from procreg.syntax.items import Cursor
 from procreg.syntax.kinds import TEXT
@@ -15,14 +15,17 @@ from procreg.syntax.options import Option, OptionTable
 from procreg.syntax.source import Fragment
 from procreg.syntax.statements import Statement, StatementSpec
 
+if TYPE_CHECKING:
+    from procreg.procs.model.store import ModelStore
 
-def _to_json(store: ModelStore) -> str:
+
+def _to_json(store: "ModelStore") -> str:
     from procreg.procs.model.store_format import store_to_json
 
     return store_to_json(store)
 
 
-def _from_json(text: bytes, source: str) -> ModelStore:
+def _from_json(text: bytes, source: str) -> "ModelStore":
     from procreg.procs.model.store_format import store_from_json
 
     return store_from_json(text, source)
@@ -44,7 +47,7 @@ def _parse_name(fragment: Fragment) -> DatasetRef:
 STORE = StatementSpec("store", _parse_name, OptionTable(Option("label", TEXT, "")))
 
 
-def save_store(statement: Statement[DatasetRef], store: ModelStore, context: Context) -> None:
+def save_store(statement: Statement[DatasetRef], store: "ModelStore", context: Context) -> None:
     """Carry out a STORE statement. Outside WORK it writes a file, which a later run can restore."""
     ref = statement.body
     store = replace(store, name=str(ref), label=statement.options["label"])
@@ -68,7 +71,7 @@ def save_store(statement: Statement[DatasetRef], store: ModelStore, context: Con
     context.log.note(f"{note} It was written to {path}." if path else note)
 
 
-def load_store(ref: DatasetRef, context: Context) -> ModelStore:
+def load_store(ref: DatasetRef, context: Context) -> "ModelStore":
     context.require_current(ref)
     places = _places(ref, context, writing=False)
     members = context.libraries.json_members

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 import procreg
 from benchmarks.designs import model, names, problem
@@ -13,11 +14,15 @@ _STEPS = 12
 
 @row("wide-lasso", "12 LASSO steps, 400 rows by 2,500", {"scikit-learn": 1})
 def lasso_steps(bench: Bench) -> Iterator[Result]:
+    frame = problem("independent", "strong", bench.size(400, 100), bench.size(2500, 500))
+    yield _against_lars_path("means near 0", frame)
+    yield _against_lars_path("means far from 0", frame + 1000)
+
+
+def _against_lars_path(case: str, frame: pd.DataFrame) -> Result:
     from sklearn.linear_model import lars_path
 
-    count = bench.size(2500, 500)
-    frame = problem("independent", "strong", bench.size(400, 100), count)
-    x, y, formula = frame[names(count)].to_numpy(), frame["y"].to_numpy(), model(frame)
+    x, y, formula = frame[names(frame.shape[1] - 1)].to_numpy(), frame["y"].to_numpy(), model(frame)
 
     def active() -> np.ndarray:
         centred = x - x.mean(axis=0)
@@ -28,4 +33,4 @@ def lasso_steps(bench: Bench) -> Iterator[Result]:
         lambda: procreg.glmselect(frame, formula, selection="lasso", steps=_STEPS).selected
     )
     ours = Timed(seconds, [frame.columns.get_loc(name) for name in selected])
-    yield compare("its defaults", "scikit-learn", ours, clock(active))
+    return compare(case, "scikit-learn", ours, clock(active))

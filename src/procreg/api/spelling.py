@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from itertools import filterfalse
 from typing import Any
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
@@ -37,8 +36,8 @@ def with_literals(
     """
     if isinstance(text, Spelled):
         return text
-    unusual = filterfalse(PLAIN_NAME.fullmatch, columns)
-    odd = [column for column in unusual if column in text and not NUMBER.fullmatch(column)]
+    found = [c for c in columns if not (c.isascii() and c.isidentifier()) and c in text]
+    odd = [c for c in found if not (PLAIN_NAME.fullmatch(c) or NUMBER.fullmatch(c))]
     if not (odd or pattern or "`" in text or ";" in text):
         return text
     choices = [*filter(None, [pattern]), *map(re.escape, sorted(odd, key=len, reverse=True))]

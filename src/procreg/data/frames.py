@@ -194,7 +194,8 @@ def _since_midnight(time: datetime.time) -> float:
 
 
 def _with_infinities(chunk: pd.DataFrame) -> list[str]:
-    numeric = [name for name, dtype in chunk.dtypes.items() if dtype == np.float64]
+    pairs = zip(chunk.columns.tolist(), chunk.dtypes.tolist(), strict=True)
+    numeric = [name for name, dtype in pairs if dtype == _FLOAT64]
     numbers = columns_of(chunk, numeric)
     # One pass over pandas' own blocks, which is far quicker than one for each column.
     return [numeric[at] for at in np.flatnonzero(np.isinf(numbers).any().to_numpy())]

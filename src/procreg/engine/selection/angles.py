@@ -11,6 +11,7 @@ from procreg.record import record
 _TINY = 1e-200
 _END = 1 - 1e-9  # a knot this near to least squares is rounding
 _TWINS = 1 - 1e-12
+_FEW_STEPS = 6
 
 
 @record
@@ -68,7 +69,7 @@ def least_angle(
                 floor[: 2 * m] = np.inf
                 continue
             if column not in start:
-                redundant = _read_nearest(gram, urgency, start)
+                redundant = _read_nearest(gram, urgency, start, most_steps + 1 - len(moved))
                 never[redundant] = floor[redundant] = floor[m + redundant] = np.inf
                 continue
             row, earlier = factor[active], factor[:active]
@@ -104,14 +105,18 @@ def least_angle(
             floor[:m] = floor[m : 2 * m] = np.where(signs == 0, never, np.inf)
 
 
-def _read_nearest(gram: Products, urgency: Floats, start: dict[int, Floats]) -> Ints:
-    """Add to `start` a batch of the columns that are next to enter. Returns the redundant ones."""
+def _read_nearest(gram: Products, urgency: Floats, start: dict[int, Floats], left: int) -> Ints:
+    """Add to `start` a batch of the columns that are next to enter. Returns the redundant ones.
+
+    With few steps `left`, most of a batch would go unused.
+    """
     m = len(gram.diagonal)
     columns = np.arange(m)
     if gram.batch < m - len(start):
         nearness = np.maximum(urgency[:m], urgency[m : 2 * m])
         nearness[list(start)] = -np.inf
-        columns = np.argpartition(-nearness, gram.batch)[: gram.batch]
+        count = min(gram.batch, left) if left > _FEW_STEPS else 1
+        columns = np.argpartition(-nearness, count)[:count]
     elif start:
         columns = np.delete(columns, list(start))
     rows = gram.rows(columns)

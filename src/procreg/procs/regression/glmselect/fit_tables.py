@@ -88,8 +88,10 @@ def estimates_table(selection: EffectSelection, step: int, fit: LeastSquaresFit)
     names = np.array(selection.parameter_names(fit), object)[order].tolist()
     effects = selection.with_intercept([candidate.name for candidate, _ in members])
     labels = names
-    parameters = selection.design.parameters
-    if any(parameters[column].qualifiers and not c.is_split for c, column in members):
+    parameters = () if selection.design.is_uncoded else selection.design.parameters
+    if parameters and any(
+        parameters[column].qualifiers and not c.is_split for c, column in members
+    ):
         shown = [_named("Intercept")] if fit.intercept else []
         shown += [_named(c.name) if c.is_split else parameters[column] for c, column in members]
         labels = parameter_labels(shown)

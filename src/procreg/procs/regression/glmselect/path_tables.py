@@ -61,7 +61,8 @@ def summary_table(selection: EffectSelection) -> Table:
         columns.append(text_column("EffectRemoved", head, removed, width, key=True, gap=gap))
     effects = path.inside.sum(axis=1) + intercept
     columns.append(count_column("nEffectsIn", "Number\nEffects In", effects, gap=2))
-    if any(c.effect.classes and not c.is_split for c in selection.candidates):
+    has_classes = bool(selection.design.factors)
+    if has_classes and any(c.effect.classes and not c.is_split for c in selection.candidates):
         columns.append(count_column("nParmsIn", "Number\nParms In", path.rank + intercept))
     names = [name for name in STATISTICS if name in shown]
     columns += [_statistic_column(selection, name) for name in names]

@@ -76,7 +76,7 @@ def role_counts(partition: PartitionedRows) -> list[CountLine]:
 def dimensions_table(selection: EffectSelection) -> Table:
     intercept = selection.request.intercept
     rows = {"Number of Effects": len(selection.model.effects) + intercept}
-    if any(candidate.is_split for candidate in selection.candidates):
+    if not selection.design.is_uncoded and any(each.is_split for each in selection.candidates):
         rows["Number of Effects after Splits"] = len(selection.candidates) + intercept
     rows["Number of Parameters"] = selection.design.width + intercept
     columns = [

@@ -215,6 +215,12 @@ def test_repeats_in_one_program_count_if_they_lie_ahead(kernels_run, body, compi
     assert len(kernels_run) == compiled_runs
 
 
+def test_a_step_that_numba_fails_on_runs_in_python(monkeypatch):
+    monkeypatch.setattr(choice, "seconds_saved", lambda program: math.inf)
+    program = "data out; do i = 1 to 3; if i = 9 then do while (1); end; t + i; end;"
+    assert procreg.run(program).datasets["out"]["t"].item() == 6
+
+
 def test_a_small_simulation_does_not_import_numba():
     program = "data a; do i = 1 to 100000; x = rand('normal'); output; end; data b; set a; t + x;"
     code = f"import sys, procreg; procreg.run({program!r}); sys.exit('numba' in sys.modules)"

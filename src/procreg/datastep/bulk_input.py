@@ -20,8 +20,8 @@ from procreg.datastep.records import Field, Records
 from procreg.datastep.slots import Slot
 from procreg.datastep.tree import EndOfStep
 
-_CHARACTERS_AT_ONCE = 1 << 21
-_CACHED_BYTES = 1 << 18  # what Arrow parses at a time
+_CHARACTERS_AT_ONCE = 1 << 22
+_CACHED_BYTES = 1 << 19  # what Arrow parses at a time
 _FIRST_CHARACTERS = 1 << 12
 _UNUSUAL = ("\0", "\x1a", "\r", "\v", "\f", "\ufeff", *INNER_ENDS)
 

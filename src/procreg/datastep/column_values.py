@@ -31,7 +31,7 @@ from procreg.errors import Position
 from procreg.syntax.expressions import walk
 
 Rows = np.ndarray | None
-_IN_CACHE = 1 << 15  # rows whose intermediate results stay in the processor's cache
+_IN_CACHE = 1 << 16  # rows whose intermediate results stay in the processor's cache
 _MIRRORED = {"=": "=", "^=": "^=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import procreg
+
 NA = np.nan
 X = np.random.default_rng(5).normal(size=(9, 4))
 READ = "use d; read all into x; s = x` * x;"
@@ -122,6 +124,13 @@ def test_random_samples_have_their_distribution(matrix):
         matrix("mean(x) // cov(x)", setup), [[1, 2], [4, 1], [1, 1]], atol=0.2
     )
     assert sorted(matrix("sample(1:9, 9, 'wor')")[0]) == list(range(1, 10))
+
+
+@pytest.mark.parametrize(("pivot", "is_singular"), [(0, True), (1e-15, True), (1e-13, False)])
+def test_a_large_inverse_has_the_same_test_of_singularity(pivot, is_singular):
+    for order in (3, 210):
+        program = f"proc iml; a = i({order}); a[2, 2] = {pivot}; b = inv(a); quit;"
+        assert ("non-singular" in procreg.run(program, check=False).log) == is_singular
 
 
 def test_a_large_inverse_undoes_its_matrix(matrix):

@@ -151,3 +151,10 @@ def test_deep_chains_are_refused_or_run_quickly(sql, rows):
     views = "".join(f"create view v{n + 1} as select * from v{n};" for n in range(60))
     assert "at most 50 deep" in sql(f"{views} select * from v60", check=False).log
     assert rows("select k from b where " + "(" * 30 + "y" + " between 1 and 5)" * 30) == [(2,)]
+
+
+def test_rows_gathered_by_threads_are_the_same(monkeypatch):
+    monkeypatch.setattr(relations, "_GATHERED_AT_ONCE", 3)
+    values, rows = np.arange(10.0), np.arange(40) % 11 - 1
+    expected = np.where(rows < 0, np.nan, rows)
+    np.testing.assert_array_equal(relations.take(values, rows, padded=True), expected)

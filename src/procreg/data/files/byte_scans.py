@@ -48,8 +48,12 @@ def with_single_delimiters(data: bytes, delimiter: str) -> bytes:
     parts: list[bytes | memoryview] = []
     for codes in pieces(data):
         is_delimiter, is_end = codes == ord(delimiter), codes == _NEWLINE
+        is_gap = is_delimiter | is_end
+        if not (is_gap[0] or (is_gap[1:] & is_gap[:-1]).any()):
+            parts.append(codes.data)
+            continue
         is_wanted = ~is_delimiter
-        is_wanted[1:] |= ~(is_delimiter | is_end)[:-1]
+        is_wanted[1:] |= ~is_gap[:-1]
         part = codes if is_wanted.all() else codes.take(np.flatnonzero(is_wanted))
         if (is_delimiter[:-1] & is_end[1:]).any():
             parts.append(part.tobytes().replace(delimiter.encode() + b"\n", b"\n"))

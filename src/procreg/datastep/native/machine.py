@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, errors
+from numba.core import cgutils
 from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from procreg.data.functions import base
@@ -38,7 +38,7 @@ def compile_kernel(kernel: StepKernel) -> Callable[[int, int], None] | None:
     function = py.function_from(kernel.body, kernel.names | _HELPERS, PARAMETERS)
     try:
         return numba.njit("void(intp, intp)", **_OPTIONS)(function)
-    except (errors.NumbaError, errors.UnsupportedBytecodeError):
+    except Exception:  # its passes also fail with plain errors, as on a loop without an exit
         return None
 
 

@@ -72,8 +72,10 @@ class RowGroups:
         return np.r_[0, np.cumsum(self.sizes)]
 
     @cached_property
-    def places(self) -> Ints:
+    def places(self) -> Ints | slice:
         """Where each row goes when rows are put in order of groups."""
+        if self.size == 1 or (self.codes[1:] >= self.codes[:-1]).all():
+            return slice(None)
         places, free = np.empty(len(self.codes), np.intp), self.bounds[:-1].copy()
         for start in range(0, len(places), _PIECE_ROWS):
             codes = self.codes[start : start + _PIECE_ROWS]

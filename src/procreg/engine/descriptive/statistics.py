@@ -188,7 +188,7 @@ class Description:
         groups = self.groups
         if groups.mass is None and groups.size <= max(1, len(self.values) // _LEAST_SORTED_ALONE):
             values = np.empty_like(self.values)
-            values[slice(None) if groups.size == 1 else groups.places] = self.values
+            values[groups.places] = self.values
             for start, stop in pairwise(groups.bounds.tolist()):
                 values[start:stop].sort()
             return values, None, None

@@ -6,6 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
+from procreg.errors import SasError
 from procreg.procs.iml import values
 from procreg.procs.iml.values import Array, Matrix
 
@@ -37,17 +38,36 @@ def _decomposed(matrix: Matrix) -> tuple[Array, Array] | None:
 
 def _nonsingular(matrix: Matrix) -> tuple[Array, Array]:
     if not (decomposition := _decomposed(matrix)):
-        raise values.execution_error("Matrix should be non-singular.")
+        raise _singular()
     return decomposition
 
 
+def _singular() -> SasError:
+    return values.execution_error("Matrix should be non-singular.")
+
+
 def inverse(matrix: Matrix) -> Array:
+    if not isinstance(matrix, float) and len(matrix) >= _LARGE_ORDER:
+        return _large_inverse(values.square(matrix))
     factors, exchanges = _nonsingular(matrix)
-    if len(factors) >= _LARGE_ORDER:
-        identity = np.eye(len(factors), order="F")
-        return values.finite(_lapack().dgetrs(factors, exchanges, identity, overwrite_b=True)[0])
     work = _LAPACK_BLOCK * len(factors)
     return values.finite(_lapack().dgetri(factors, exchanges, work, True)[0])
+
+
+def _large_inverse(matrix: Array) -> Array:
+    """By numpy, whose BLAS does the products too. scipy's has rival threads, and halves the speed.
+
+    No pivot is below one over the inverse's greatest row sum, so the factors are seldom needed.
+    """
+    try:
+        result = np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        raise _singular() from None
+    with np.errstate(all="ignore"):
+        condition = np.linalg.norm(result, np.inf) * max(matrix.max(), -matrix.min())
+    if not condition < 0.01 / _SINGULAR:
+        _nonsingular(matrix)
+    return values.finite(result)
 
 
 def solution(matrix: Matrix, right_side: Matrix) -> Array:

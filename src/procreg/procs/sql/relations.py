@@ -14,10 +14,12 @@ from procreg.datastep.blocks import array_of
 from procreg.datastep.slots import Slot
 from procreg.datastep.texts import Texts
 from procreg.engine.arrays import Ints
+from procreg.engine.threads import side_by_side
 from procreg.errors import SasError
 
 Values = np.ndarray | Texts
 NO_ROW = -1  # as an index, it picks the missing value that `take` puts last
+_GATHERED_AT_ONCE = 1 << 18  # rows
 _SAFELY_SMALL = 64 << 20  # bytes that are held without asking the system how many are free
 
 
@@ -114,11 +116,22 @@ def slot_for(variable: Variable) -> Slot:
 def take(values: Values, rows: Ints, padded: bool = False) -> Values:
     """With `padded`, NO_ROW gives a missing value."""
     if not isinstance(values, Texts):
-        return (np.append(values, MISSING) if padded else values).take(rows)
+        return _gathered(np.append(values, MISSING) if padded else values, rows)
     if not padded:
         return values[rows]
     codes, texts = values.coding()
     return Texts(coding=(np.append(codes, len(texts)).take(rows), np.append(texts, "")))
+
+
+def _gathered(values: np.ndarray, rows: Ints) -> np.ndarray:
+    """Rows out of order keep a core waiting for memory, so many are shared among threads."""
+    if len(rows) < 4 * _GATHERED_AT_ONCE:
+        return values.take(rows)
+    result = np.empty(len(rows), values.dtype)
+    starts = range(0, len(rows), _GATHERED_AT_ONCE)
+    spans = [slice(start, start + _GATHERED_AT_ONCE) for start in starts]
+    side_by_side(lambda span: values.take(rows[span], out=result[span], mode="wrap"), spans, None)
+    return result
 
 
 def blanks(variable: Variable, count: int) -> Values:

@@ -184,6 +184,9 @@ def test_tables_that_are_not_shown_are_kept_all_the_same(run, step):
             "nmiss=gaps std=s skewness=k t=t probn=p mode=mode median=half pctlpts=2.5 pctlpre=q",
             ["TestsForNormality", "ExtremeObs"],
         ),
+        ("freq data=d noprint; tables w * y / out=out; weight w", []),
+        ("freq data=d noprint; tables bb / out=out missing", []),
+        ("freq data=d noprint; tables z / out=out; format z 2.", []),
     ],
 )
 def test_descriptions_in_a_batch_equal_one_group_at_a_time(run, step, names):
@@ -194,6 +197,26 @@ def test_descriptions_in_a_batch_equal_one_group_at_a_time(run, step, names):
     alone = {g: run(program.format(g), d=data, check=False).datasets for g in data["g"].unique()}
     for name in ["out", *names]:
         same(batch[name], stacked({g: f[name] for g, f in alone.items() if name in f}))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "ci=equal umpu; class half; var y bb",
+        "sides=l h0=1 alpha=0.1; class half; var y dddd; freq w",
+        "sides=u; paired y * bb; weight w",
+        "dist=lognormal; var w",
+    ],
+)
+def test_t_tests_in_a_batch_equal_one_group_at_a_time(run, step):
+    data = groups(KINDS[2:])
+    data["half"] = np.arange(len(data)) % 2.0
+    names = ["Statistics", "ConfLimits", "TTests"] + ["Equality"] * ("class" in step)
+    program = "ods output " + " ".join(f"{n}={n}" for n in names) + f"; proc ttest data=d {step};"
+    batch = run(f"{program} by g;", d=data).datasets
+    alone = {g: run(program, d=rows).datasets for g, rows in data.groupby("g")}
+    for name in names:
+        same(batch[name], stacked({g: datasets[name] for g, datasets in alone.items()}))
 
 
 @pytest.mark.parametrize(

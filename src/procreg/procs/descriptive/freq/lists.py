@@ -80,12 +80,12 @@ def _level_values(tally: Tally) -> Columns:
     return list({m.variable: m.values[codes] for m, codes in pairs}.items())
 
 
-def output_columns(tally: Tally, options: Options) -> Columns:
-    """The rows of OUT=."""
+def output_columns(tally: Tally, options: Options, totals: Floats | None = None) -> Columns:
+    """The rows of OUT=. `totals` has that of each cell's BY group, if the tally is of several."""
     tally = tally.filled() if options["sparse"] else tally
     made = {
         ("COUNT", "Frequency Count"): tally.counts,
-        ("PERCENT", "Percent of Total Frequency"): tally.percent(tally.counts),
+        ("PERCENT", "Percent of Total Frequency"): tally.percent(tally.counts, totals),
     }
     ways = len(tally.margins)
     if options["outcum"] and ways == 1:

@@ -12,8 +12,9 @@ import pandas as pd
 from procreg import limits
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
+from procreg.data.missing import sort_key
 from procreg.datastep.variable_lists import resolve
-from procreg.engine.arrays import Floats
+from procreg.engine.arrays import Floats, Ints
 from procreg.errors import SasError, unsupported
 from procreg.output.tables import Table, Text
 from procreg.procs.base import Procedure, Step
@@ -70,6 +71,11 @@ def run(step: Step, context: Context) -> None:
     groups = read_by_rows(step, dataset, context, variables + ([weight] if weight else []))
     if not len(groups.frame):
         context.log.note(f"No observations in data set {dataset.name}.")
+    if at_once := _counted_at_once(requests, groups, weight, step, context):
+        note_rows_read(len(groups.frame), dataset, context)
+        for request, counts in at_once.items():
+            context.save(request.options["out"], counts)
+        return
     saved: dict[_TableRequest, list[lists.Columns]] = {r: [] for r in requests if r.is_saved}
     output, findings = step.last(OUTPUT), list[list[saving.TableStatistics]]()
     for group in range(max(len(groups), 1)):
@@ -138,13 +144,59 @@ def _level_finder(
     )
 
 
+def _counted_at_once(
+    requests: Sequence[_TableRequest],
+    groups: Grouping,
+    weight: Variable | None,
+    step: Step,
+    context: Context,
+) -> dict[_TableRequest, Dataset] | None:
+    """OUT= for all BY groups, if plain counts are all that is wanted, and the levels are common."""
+    if len(groups) < 2 or not step.options["noprint"] or step.all(OUTPUT):
+        return None
+    saved = [request for request in requests if request.is_saved]
+    extras = ("sparse", "outcum", "outexpect", "outpct")
+    if step.options["order"] != "internal" or any(r.options[e] for r in saved for e in extras):
+        return None
+    frame, weights = _weighted(groups.frame.reset_index(drop=True), step, weight)
+    levels = _level_finder(frame, weights, step, context)
+    if not len(frame) or any(_merges(levels(v), frame) for r in saved for v in r.variables):
+        return None
+    datasets = {}
+    for request in saved:
+        crossed, missing = [*map(levels, request.variables)], request.options["missing"]
+        owners, tally = Tally.of_groups(groups.codes[frame.index], crossed, weights, missing)
+        totals = np.bincount(owners, tally.counts * tally.counted)[owners]
+        columns = lists.output_columns(tally, request.options, totals)
+        datasets[request] = _with_by_values(owners, columns, groups, context)
+    return datasets
+
+
+def _merges(levels: Levels, frame: pd.DataFrame) -> bool:
+    """Whether a level holds several values. Which of them stands for it depends on the group."""
+    variable = levels.variable
+    if variable.is_text:
+        return frame[variable.name].nunique() > len(levels)
+    return not np.array_equal(
+        sort_key(levels.values)[levels.codes], sort_key(frame[variable.name].to_numpy())
+    )
+
+
 def _joined(parts: Sequence[lists.Columns], groups: Grouping, context: Context) -> Dataset:
     sizes = [len(part[0][1]) if part else 0 for part in parts][: len(groups)]
-    columns = [(variable, np.repeat(values, sizes)) for variable, values in groups.values]
-    for pieces in zip(*parts, strict=True):
-        columns.append((pieces[0][0], np.concatenate([values for _, values in pieces])))
+    columns = [
+        (pieces[0][0], np.concatenate([values for _, values in pieces]))
+        for pieces in zip(*parts, strict=True)
+    ]
+    return _with_by_values(np.repeat(np.arange(len(sizes)), sizes), columns, groups, context)
+
+
+def _with_by_values(
+    owners: Ints, columns: lists.Columns, groups: Grouping, context: Context
+) -> Dataset:
+    """`owners` has each row's BY group."""
     distinct: dict[str, tuple[Variable, np.ndarray]] = {}
-    for variable, values in columns:
+    for variable, values in [*((v, keys[owners]) for v, keys in groups.values), *columns]:
         if distinct.setdefault(variable.name.upper(), (variable, values))[0] != variable:
             context.log.warning(f"Variable {variable.name} already exists on the output data set.")
     return Dataset.from_columns(distinct.values())

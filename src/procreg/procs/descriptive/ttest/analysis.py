@@ -76,9 +76,10 @@ def targets(
     return analysed
 
 
-def describe(values: Floats, groups: RowGroups) -> tuple[list[Summary], Description]:
+def describe(values: Floats, groups: RowGroups) -> tuple[Summary, Description]:
+    """The summary has a figure for each of the groups."""
     description = Description(values, groups).zero_tiny_mean()
-    columns = (
+    summary = Summary(
         description.n,
         description.sumwgt,
         description.mean,
@@ -86,7 +87,7 @@ def describe(values: Floats, groups: RowGroups) -> tuple[list[Summary], Descript
         description.min,
         description.max,
     )
-    return [Summary(*row) for row in zip(*columns, strict=True)], description
+    return summary, description
 
 
 def read_summaries(values: Floats, kinds: pd.Series, codes: Ints, count: int) -> list[Summary]:

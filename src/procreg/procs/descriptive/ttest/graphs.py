@@ -21,7 +21,7 @@ from procreg.output.plots.model import (
     Slope,
     Style,
 )
-from procreg.procs.descriptive.ttest.analysis import TTestAnalysis
+from procreg.procs.descriptive.ttest.analysis import Target, TTestAnalysis
 from procreg.procs.descriptive.ttest.options import null_value
 from procreg.procs.descriptive.ttest.tables import Row, centre_scale, rows_of
 from procreg.procs.model.plots.requests import PlotRequests
@@ -42,19 +42,27 @@ _MOST_REPEATED = 5_000_000
 _MEAN = Style(group=1, width=3, marker="D", filled=True, size=8)
 
 
-def deliver(analysis: TTestAnalysis, options: Options, output: Delivery) -> None:
-    if not all(summary.n for summary in analysis.summaries):
-        return
+def wanted_plots(target: Target, options: Options, output: Delivery) -> dict[str, str]:
+    """The ODS name of each request that something would take."""
     requests, defaults = PlotRequests.of(options), ("summary", "qq", "profiles", "agreement")
     chosen = {request for request in _NAMES if requests.allows(request, request in defaults)}
     if "summary" in chosen and requests.has("summary", "unpack"):
         chosen = chosen - {"summary"} | {"histogram", "box"}
-    if not analysis.target.is_pair:
+    if not target.is_pair:
         chosen -= {"profiles", "agreement"}
+    return {
+        request: name
+        for request, name in _NAMES.items()
+        if request in chosen and output.wants_plot(name, "plots" in options)
+    }
+
+
+def deliver(analysis: TTestAnalysis, options: Options, output: Delivery) -> None:
+    if not all(summary.n for summary in analysis.summaries):
+        return
     graphs = _TTestGraphs(analysis, options)
-    for request, name in _NAMES.items():
-        wanted = request in chosen and output.wants_plot(name, "plots" in options)
-        if wanted and (request == "interval" or graphs.samples):
+    for request, name in wanted_plots(analysis.target, options, output).items():
+        if request == "interval" or graphs.samples:
             output.plot(getattr(graphs, request)(name))
 
 

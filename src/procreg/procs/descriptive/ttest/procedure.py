@@ -1,15 +1,20 @@
 """PROC TTEST: one sample, two samples, or pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
+from procreg.engine.arrays import Floats, Ints
 from procreg.engine.descriptive.row_groups import RowGroups
 from procreg.errors import SasError, unsupported
-from procreg.output.delivery import ByValues
+from procreg.output.delivery import ByValues, Delivery
+from procreg.output.group_reports import BatchTable, GroupedOutput, GroupReport
+from procreg.output.tables import Table
 from procreg.procs.base import Procedure, Step
 from procreg.procs.descriptive.ttest import graphs
 from procreg.procs.descriptive.ttest.analysis import (
@@ -27,10 +32,12 @@ from procreg.procs.descriptive.ttest.options import (
     check,
     is_lognormal,
 )
-from procreg.procs.descriptive.ttest.tables import show_tables
+from procreg.procs.descriptive.ttest.tables import table_makers
 from procreg.procs.shared.common import FREQ, WEIGHT, listed_variables, open_input, single_variable
-from procreg.procs.shared.groups import read_by_rows
+from procreg.procs.shared.emitting import emit
+from procreg.procs.shared.groups import Grouping, read_by_rows
 from procreg.procs.shared.levels import find_levels
+from procreg.syntax.options import Options
 
 
 class _TTestRoles:
@@ -54,25 +61,53 @@ class _TTestRoles:
         self.variables = [*roles, *(v for target in self.targets for v in target.variables)]
 
     def analyses(self, frame: pd.DataFrame, context: Context) -> Iterator[TTestAnalysis]:
-        for variable, least in ((self.weight, np.nextafter(0, 1)), (self.freq, 1)):
-            frame = frame[frame[variable.name] >= least] if variable else frame
-        weight, freq = (frame[v.name].to_numpy() if v else None for v in (self.weight, self.freq))
-        codes, levels = np.zeros(len(frame), np.intp), [""]
-        if self.classifier:
-            codes, levels = self._classes(self.classifier, frame, freq, context)
+        frame, weight, freq = self._counted(frame)
+        codes, levels = self._classes(frame, freq, context)
         groups = RowGroups(codes, len(levels), weight, freq)
         for target in self.targets:
             values, described = target.values(frame), None
             if self.kinds:
                 summaries = read_summaries(values, frame[self.kinds.name], codes, len(levels))
             else:
-                summaries, described = describe(values, groups)
+                summary, described = describe(values, groups)
+                summaries = [summary.at(level) for level in range(len(levels))]
             yield TTestAnalysis(target, summaries, self.classifier, levels, frame, described)
 
+    def batch(self, rows: Grouping, context: Context) -> list[TTestAnalysis] | None:
+        """All the BY groups at once, if they have the same classes and none is in error."""
+        if self.kinds or self.options["cochran"] or self.options["order"] in ("data", "freq"):
+            return None
+        frame, weight, freq = self._counted(rows.frame.reset_index(drop=True))
+        try:
+            classes, levels = self._classes(frame, freq, context)
+            columns = [target.values(frame) for target in self.targets]
+        except SasError:
+            return None
+        count = len(levels)
+        codes = np.where(classes < 0, -1, rows.codes[frame.index] * count + classes)
+        groups = RowGroups(codes, len(rows) * count, weight, freq)
+        if not groups.sizes.all():
+            return None
+        analyses = []
+        for target, values in zip(self.targets, columns, strict=True):
+            summary, _ = describe(values, groups)
+            summaries = [summary.at(slice(level, None, count)) for level in range(count)]
+            analyses.append(TTestAnalysis(target, summaries, self.classifier, levels, frame, None))
+        return analyses
+
+    def _counted(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, Floats | None, Floats | None]:
+        """The rows that count, with their weights and frequencies."""
+        for variable, least in ((self.weight, np.nextafter(0, 1)), (self.freq, 1)):
+            frame = frame[frame[variable.name] >= least] if variable else frame
+        weight, freq = (frame[v.name].to_numpy() if v else None for v in (self.weight, self.freq))
+        return frame, weight, freq
+
     def _classes(
-        self, variable: Variable, frame: pd.DataFrame, freq: np.ndarray | None, context: Context
-    ) -> tuple[np.ndarray, list[str]]:
-        order = self.options["order"]
+        self, frame: pd.DataFrame, freq: Floats | None, context: Context
+    ) -> tuple[Ints, list[str]]:
+        variable, order = self.classifier, self.options["order"]
+        if not variable:
+            return np.zeros(len(frame), np.intp), [""]
         if order == "mixed":
             order = "formatted" if variable.is_text else "internal"
         levels = find_levels(frame[variable.name], variable, context.formats, order, weights=freq)
@@ -91,11 +126,18 @@ def run(step: Step, context: Context) -> None:
     if not len(rows.frame):
         context.log.note(f"No observations in data set {dataset.name}.")
         return
+    options, output = step.options, context.output
+    draws = any(graphs.wanted_plots(target, options, output) for target in design.targets)
+    if len(rows) > 1 and not draws and (batch := design.batch(rows, context)):
+        reports = [_group_report(analysis, rows, options) for analysis in batch]
+        GroupedOutput(reports, rows.settled_values()).deliver(output)
+        return
     for group in range(len(rows)):
         by = rows.by(group)
         try:
             for analysis in design.analyses(rows.rows(group), context):
-                _deliver(analysis, by, step, context)
+                _show(analysis, by, options, output)
+                graphs.deliver(analysis, options, output)
         except SasError as error:
             if by is None:
                 raise
@@ -103,13 +145,25 @@ def run(step: Step, context: Context) -> None:
             context.log.error(SasError(text), step.position)
 
 
-def _deliver(analysis: TTestAnalysis, by: ByValues | None, step: Step, context: Context) -> None:
-    output, target = context.output, analysis.target
+def _group_report(batch: TTestAnalysis, rows: Grouping, options: Options) -> GroupReport:
+    def show(output: Delivery, group: int) -> None:
+        summaries = [summary.at(group) for summary in batch.summaries]
+        _show(replace(batch, summaries=summaries), rows.by(group), options, output)
+
+    def batched(make: Callable[[], Table]) -> list[BatchTable]:
+        return [BatchTable(make(), np.arange(len(rows)), _keys(batch.target))]
+
+    makers = table_makers(batch, options)
+    return GroupReport(show, {name: partial(batched, make) for name, make in makers.items()})
+
+
+def _show(analysis: TTestAnalysis, by: ByValues | None, options: Options, output: Delivery) -> None:
+    target = analysis.target
     label = "" if target.is_pair else target.variables[0].label
     line = f"{target.kind}:  {target.name}" + (f"  ({label})" if label else "")
     output.page(["The TTEST Procedure", " ", line], by, _keys(target))
-    show_tables(analysis, step.options, output)
-    graphs.deliver(analysis, step.options, output)
+    for name, make in table_makers(analysis, options).items():
+        emit(output, name, make)
 
 
 def _keys(target: Target) -> dict[str, str]:

@@ -1,6 +1,7 @@
-"""The tables of PROC TTEST."""
+"""The tables of PROC TTEST. For a batch of BY groups, a column's values are groups by rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from procreg.engine.descriptive import t_tests
 from procreg.engine.descriptive.t_tests import MeanEstimate
 from procreg.output import cells
 from procreg.output.cells import BLANK
-from procreg.output.delivery import Delivery
 from procreg.output.tables import Column, Span, Table
 from procreg.procs.descriptive.ttest.analysis import TTestAnalysis
 from procreg.procs.descriptive.ttest.options import null_value
@@ -47,18 +47,28 @@ def rows_of(analysis: TTestAnalysis) -> list[Row]:
     return rows
 
 
-def show_tables(analysis: TTestAnalysis, options: Options, output: Delivery) -> None:
-    if not any(map(output.wants, ("Statistics", "ConfLimits", "TTests", "Equality"))):
-        return
-    rows = rows_of(analysis)
-    if output.wants("Statistics"):
-        output.table(_table("Statistics", _statistics(analysis, rows[:3])))
-    if output.wants("ConfLimits"):
-        output.table(_table("ConfLimits", _limits(analysis, rows, options)))
-    if output.wants("TTests"):
-        output.table(_table("TTests", _tests(analysis, rows[-2:], options)))
-    if analysis.classifier and output.wants("Equality"):
-        output.table(_table("Equality", _equality(analysis), "Equality of Variances"))
+def table_makers(analysis: TTestAnalysis, options: Options) -> dict[str, Callable[[], Table]]:
+    """By ODS name, in the order of the listing."""
+    rows = cache(partial(rows_of, analysis))
+    makers = {
+        "Statistics": lambda: _table("Statistics", _statistics(analysis, rows()[:3])),
+        "ConfLimits": lambda: _table("ConfLimits", _limits(analysis, rows(), options)),
+        "TTests": lambda: _table("TTests", _tests(analysis, rows()[-2:], options)),
+    }
+    if analysis.classifier:
+        title = "Equality of Variances"
+        makers["Equality"] = lambda: _table("Equality", _equality(analysis), title)
+    return makers
+
+
+def _by_row(figures: Iterable[Any]) -> np.ndarray:
+    """A column, from each row's figure."""
+    return np.array(np.broadcast_arrays(*figures), float).T
+
+
+def _ends(limits: Iterable[tuple[Any, Any]]) -> np.ndarray:
+    """The column of lower limits and that of upper ones, from each row's pair."""
+    return np.array(np.broadcast_arrays(*map(_by_row, zip(*limits, strict=True))))
 
 
 def _table(name: str, columns: Sequence[Column], title: str = "") -> Table:
@@ -108,11 +118,11 @@ def _classes(analysis: TTestAnalysis, rows: Sequence[Row]) -> list[Column]:
 
 def _centre(analysis: TTestAnalysis, rows: Sequence[Row]) -> Column:
     names = ("GeomMean", "Geometric\nMean") if analysis.target.lognormal else ("Mean", "Mean")
-    return _number(*names, centre_scale(analysis, [row.estimate.value for row in rows]))
+    return _number(*names, centre_scale(analysis, _by_row(row.estimate.value for row in rows)))
 
 
 def _spread(analysis: TTestAnalysis, rows: Sequence[Row]) -> Column:
-    stds, present = [row.estimate.std for row in rows], [row.has_spread for row in rows]
+    stds, present = _by_row(row.estimate.std for row in rows), [row.has_spread for row in rows]
     if analysis.target.lognormal:
         return _number("CV", "Coefficient\nof Variation", _blank_unless(present, _variation(stds)))
     return _number("StdDev", "Std Dev", _blank_unless(present, stds))
@@ -121,18 +131,18 @@ def _spread(analysis: TTestAnalysis, rows: Sequence[Row]) -> Column:
 def _statistics(analysis: TTestAnalysis, rows: Sequence[Row]) -> list[Column]:
     summaries, rest = analysis.summaries, [BLANK] if analysis.classifier else []
     counts = [summary.n for summary in summaries]
-    width = 1 + max(len(numbers.best(count)) for count in counts)
+    width = 1 + max(len(numbers.best(count)) for count in np.unique(counts).tolist())
     columns = [
         *_classes(analysis, rows),
-        Column("N", "N", counts + rest, cells.best(), width),
+        Column("N", "N", _by_row(counts + rest), cells.best(), width),
         _centre(analysis, rows),
         _spread(analysis, rows),
     ]
     if not analysis.target.lognormal:
-        columns.append(_number("StdErr", "Std Err", [row.estimate.error for row in rows]))
+        columns.append(_number("StdErr", "Std Err", _by_row(row.estimate.error for row in rows)))
     for name, field in (("Minimum", "low"), ("Maximum", "high")):
         ends = centre_scale(analysis, [getattr(summary, field) for summary in summaries])
-        columns.append(_number(name, name, [*ends, *rest]))
+        columns.append(_number(name, name, _by_row([*ends, *rest])))
     return columns
 
 
@@ -152,10 +162,11 @@ def _limits(analysis: TTestAnalysis, rows: Sequence[Row], options: Options) -> l
     sides = [options["sides"] if row.method or len(rows) == 1 else "2" for row in rows]
     limits = [row.estimate.limits(alpha, side) for row, side in zip(rows, sides, strict=True)]
     head = f"{level_text(alpha)}% CL Mean"
-    columns += [centre, *_pair("", centre.name, head, centre_scale(analysis, limits).T), spread]
+    ends = centre_scale(analysis, _ends(limits))
+    columns += [centre, *_pair("", centre.name, head, ends), spread]
     for kind in options["ci"]:
         prefix = "UMPU" if kind == "umpu" else ""
-        ends = np.array([row.estimate.std_limits(alpha, bool(prefix)) for row in rows]).T
+        ends = _ends([row.estimate.std_limits(alpha, bool(prefix)) for row in rows])
         ends, noun = (_variation(ends), "CV") if analysis.target.lognormal else (ends, "Std Dev")
         head = f"{level_text(alpha)}%" + (f" UMPU CL\n{noun}" if prefix else f" CL {noun}")
         shown = _blank_unless([row.has_spread for row in rows], ends)
@@ -179,18 +190,18 @@ def _tests(analysis: TTestAnalysis, rows: Sequence[Row], options: Options) -> li
         columns.append(_text("Variances", head, [_VARIANCES[method] for method in methods]))
     return [
         *columns,
-        Column("DF", "DF", np.maximum(dfs, 0), cells.best(6), 6),
-        Column("tValue", "t Value", ts, cells.fixed(7, 2), 7),
-        p_column("Probt", _P_HEADS[sides], ps),
+        Column("DF", "DF", np.maximum(_by_row(dfs), 0), cells.best(6), 6),
+        Column("tValue", "t Value", _by_row(ts), cells.fixed(7, 2), 7),
+        p_column("Probt", _P_HEADS[sides], _by_row(ps)),
     ]
 
 
 def _equality(analysis: TTestAnalysis) -> list[Column]:
-    top, bottom, f, p = t_tests.folded_f(*analysis.summaries)
+    top, bottom, f, p = (_by_row([figure]) for figure in t_tests.folded_f(*analysis.summaries))
     return [
         _text("Method", "Method", ["Folded F"]),
-        Column("NumDF", "Num DF", [top], cells.best()),
-        Column("DenDF", "Den DF", [bottom], cells.best()),
-        Column("FValue", "F Value", [f], cells.fixed(7, 2)),
-        Column("ProbF", "Pr > F", [p], cells.pvalue, sas_format="PVALUE6.4"),
+        Column("NumDF", "Num DF", top, cells.best()),
+        Column("DenDF", "Den DF", bottom, cells.best()),
+        Column("FValue", "F Value", f, cells.fixed(7, 2)),
+        Column("ProbF", "Pr > F", p, cells.pvalue, sas_format="PVALUE6.4"),
     ]

@@ -216,6 +216,23 @@ def test_columns_and_rows_agree(numbers, texts, random):
         assert flags == [flag for _, flag in rows], (function.name, columns)
 
 
+@pytest.mark.parametrize("span", [300, 3_500_000])
+def test_dates_agree_by_column_and_by_row(span):
+    random = np.random.default_rng(span)
+    days = np.r_[random.integers(-span, span, 700) / 2, NA, -138061, -138062, 2936549, 2936550]
+    counts = random.choice([NA, 0, 1, -1.5, 2, 12, 13, 29, 31, 99, 2024, 9999], (3, len(days)))
+    cases = [(name, days) for name in ("year", "qtr", "month", "day", "weekday")]
+    cases += [("mdy", *counts), ("mdy", 2.0, counts[0], counts[1]), ("intck", "qtr", 5.0, days)]
+    for name, place in zip(["month", "year2.7", "week.2", "dtqtr", "hour"], "bemes", strict=True):
+        cases += [("intnx", name, days, counts[0], place), ("intck", name, days[::-1], days)]
+    for name, *arguments in cases:
+        columns = [np.broadcast_to(a, len(days)).tolist() for a in arguments]
+        expected, flags = zip(*(outcome(name, *r) for r in zip(*columns, strict=True)), strict=True)
+        values, invalid = get_function(name).on_columns(Environment(), arguments, len(days))
+        np.testing.assert_array_equal(values, expected, name)
+        np.testing.assert_array_equal(invalid is not None and invalid, flags, name)
+
+
 def test_long_columns_are_worked_in_blocks():
     x = np.arange(20_000.0)
     values, invalid = get_function("mod").on_columns(Environment(), [7.0, x], len(x))

@@ -32,6 +32,7 @@ from procreg.syntax.expressions import walk
 
 Rows = np.ndarray | None
 _IN_CACHE = 1 << 16  # rows whose intermediate results stay in the processor's cache
+_LONG_TEXTS = 1000  # rows
 _MIRRORED = {"=": "=", "^=": "^=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -195,14 +196,26 @@ class ColumnEvaluator:
         if not columns and not function.stateful:
             result, invalid = function.on_columns(self._environment, arguments, 1)
             return result.item(0), invalid
-        if len(columns) == 1 and isinstance(columns[0], Texts) and not function.stateful:
-            codes, values = columns[0].coding()
-            arguments = [values if argument is columns[0] else argument for argument in arguments]
+        texts = [column for column in columns if isinstance(column, Texts)]
+        alone = texts[0] if texts and len(columns) == 1 and not function.stateful else None
+        size = self.size(rows)
+        is_long = size >= _LONG_TEXTS and (texts or function.is_text)
+        if is_long and not (alone and alone.repeats_much):
+            from procreg.datastep.long_texts.calls import call
+
+            if outcome := call(function, arguments, self._environment):
+                return outcome
+        if alone:
+            codes, values = alone.coding()
+            arguments = [values if argument is alone else argument for argument in arguments]
             result, invalid = function.on_columns(self._environment, arguments, len(values))
             expanded = Texts(coding=(codes, result)) if function.is_text else result[codes]
             return expanded, None if invalid is None else invalid[codes]
         arguments = [_bare(argument) for argument in arguments]
-        result, invalid = function.on_columns(self._environment, arguments, self.size(rows))
+        if function.is_text and not function.vector:
+            codes, values, invalid = function.on_distinct(self._environment, arguments, size)
+            return Texts(coding=(codes, values)), invalid
+        result, invalid = function.on_columns(self._environment, arguments, size)
         return Texts(result) if function.is_text else result, invalid
 
     def _complain(

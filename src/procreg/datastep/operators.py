@@ -70,7 +70,7 @@ def prefix_comparison(relation: str) -> Function:
 
 def _like(text: str, pattern: str, escape: str = "") -> float:
     """Matches greedily from the latest %, which takes time in proportion to text by pattern."""
-    marks = _pattern_marks(pattern.rstrip(" "), escape)
+    marks = pattern_marks(pattern.rstrip(" "), escape)
     at = mark = 0
     retry: tuple[int, int] | None = None
     while at < len(text):
@@ -86,7 +86,7 @@ def _like(text: str, pattern: str, escape: str = "") -> float:
     return float(all(rest == "any" for rest in marks[mark:]))
 
 
-def _pattern_marks(pattern: str, escape: str) -> Sequence[str]:
+def pattern_marks(pattern: str, escape: str) -> Sequence[str]:
     characters = iter(pattern)
     wild = {"%": "any", "_": "one"}
     return [next(characters, c) if c == escape else wild.get(c, c) for c in characters]

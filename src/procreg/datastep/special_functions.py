@@ -208,7 +208,8 @@ def _put(binder: ArgumentBinder, call: Call, exact: bool) -> Value:
     kind = Function("PUT", "c" if name.spelling.startswith("$") else "a", str)
     (value,) = binder.arguments(kind, call.arguments[:1], call, exact)
     format = fitting_format(binder, name.spelling, is_text(value), name.position)
-    function = Function("PUT", "a", aligned(format, name.alignment), is_text=True)
+    write, plain = aligned(format, name.alignment), None if name.alignment else format
+    function = Function("PUT", "a", write, is_text=True, format=plain)
     return Apply(
         function, (value,), call.position, format.width if format.sized else length_of(value)
     )
@@ -231,6 +232,5 @@ def _input(binder: ArgumentBinder, call: Call, exact: bool) -> Value:
             return "" if informat.is_text else MISSING
         return result.ljust(length) if informat.is_text else result
 
-    return Apply(
-        Function("INPUT", "c", read, is_text=informat.is_text), (value,), call.position, length
-    )
+    function = Function("INPUT", "c", read, is_text=informat.is_text, format=informat)
+    return Apply(function, (value,), call.position, length)

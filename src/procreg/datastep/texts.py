@@ -7,6 +7,9 @@ import pandas as pd
 
 from procreg.data.dataset import TEXT
 
+_SAMPLE = 500
+_REPEATS = 16  # times that the average value occurs, from which it pays to work on each once
+
 
 class Texts:
     """Either the array it was read as, or codes into a table of values, or both."""
@@ -24,6 +27,14 @@ class Texts:
     @property
     def is_coded(self) -> bool:
         return self._coding is not None
+
+    @property
+    def repeats_much(self) -> bool:
+        if self._coding is not None:
+            codes, values = self._coding
+            return len(values) * _REPEATS <= len(codes)
+        sample = self.stored.take(np.linspace(0, len(self.stored) - 1, _SAMPLE).astype(np.intp))
+        return len(set(np.asarray(sample))) < _SAMPLE / 2
 
     def coding(self) -> tuple[np.ndarray, np.ndarray]:
         if self._coding is None:

@@ -44,6 +44,8 @@ class Format:
 
     `sized` is false for a text format with no stated width, such as `$UPCASE.`, which takes the
     length of its value: there a call neither pads nor cuts, and `width` is only a default.
+
+    `merged`, if there is one, replaces numbers that are written alike by the least of them.
     """
 
     name: str
@@ -53,6 +55,7 @@ class Format:
     left_aligned: bool = False
     decimals: int = 0
     sized: bool = True
+    merged: Callable[[Any], Any] | None = None
 
     def __call__(self, value: Any) -> str:
         text = self.write(value)

@@ -2,8 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from procreg.data.formats.base import Format, Spec
 from procreg.data.formats.informats import Informat, read_number, sized_informat
@@ -16,6 +19,7 @@ from procreg.record import record
 Key = tuple[int, Any]  # orders missing values, then numbers, then text
 _NUMBERS = scalar_key(0.0)[0]
 _TEXTS = _NUMBERS + 1
+_WORTH_MERGING = 100  # numbers
 LOW_NUMBER, HIGH_NUMBER = scalar_key(-float("inf")), scalar_key(float("inf"))
 LOW_TEXT, HIGH_TEXT = (_TEXTS, ""), (_TEXTS + 1, "")
 
@@ -77,6 +81,30 @@ class RangeTable:
                 return label
         return self.other
 
+    def merged(self, numbers: np.ndarray) -> np.ndarray:
+        """Those well between the same two ends become the least of them, if they have a label."""
+        if len(numbers) < _WORTH_MERGING:
+            return numbers
+        ends = self._ends
+        gaps = np.searchsorted(ends[1:-1], numbers)
+        with np.errstate(invalid="ignore", over="ignore"):
+            margins = np.minimum(numbers - ends.take(gaps), ends[1:].take(gaps) - numbers)
+        gaps[~(margins > self.fuzz)] = len(ends) - 1
+        least = np.full(len(ends), np.inf)
+        with np.errstate(invalid="ignore"):
+            np.minimum.at(least, gaps, numbers)
+        least[-1] = np.inf
+        for gap in np.flatnonzero(least < np.inf).tolist():
+            if isinstance(self.label(least.item(gap)), Nested | None):
+                least[gap] = np.inf
+        chosen = least.take(gaps)
+        return np.where(chosen < np.inf, chosen, numbers)
+
+    @cached_property
+    def _ends(self) -> np.ndarray:
+        ends = (end for entry in self.ranges for end in (entry.low, entry.high))
+        return np.unique([-np.inf, np.inf, *(x for kind, x in ends if kind == _NUMBERS)])
+
     def _listed(self, value: float | str) -> Label | None:
         key = key_of(value)
         at = bisect_left(self._highs, key)
@@ -122,7 +150,8 @@ class UserFormat:
                 return str(label)[:width]
             return value[:width] if is_text else best(value, min(width, 32)).rjust(width)
 
-        return Format(self.name, width, write, is_text, left_aligned=True)
+        merged = None if is_text else self.table.merged
+        return Format(self.name, width, write, is_text, left_aligned=True, merged=merged)
 
 
 @record

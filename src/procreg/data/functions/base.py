@@ -16,6 +16,8 @@ from procreg.limits import TEXT_LENGTH
 from procreg.record import record
 
 if TYPE_CHECKING:
+    from procreg.data.formats.base import Format
+    from procreg.data.formats.informats import Informat
     from procreg.data.functions.handles import DataAccess
     from procreg.data.functions.streams import Streams
 
@@ -80,6 +82,7 @@ class Function:
     propagates: bool = False  # a missing argument gives `.`, which the log counts
     stateful: bool = False  # must be called row by row, in order
     needs_environment: bool = False
+    format: "Format | Informat | None" = None  # that PUT or INPUT applies, if it does no more
 
     @property
     def least(self) -> int:
@@ -186,6 +189,15 @@ class Function:
     def _mapped(
         self, environment: Environment, arguments: Sequence[Any], rows: int
     ) -> tuple[np.ndarray, np.ndarray | None]:
+        codes, values, invalid = self.on_distinct(environment, arguments, rows)
+        return values[codes], invalid
+
+    def on_distinct(
+        self, environment: Environment, arguments: Sequence[Any], rows: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """As `on_columns`, by `scalar`. The result is each row's code, and each code's value."""
+        if merged := getattr(self.format, "merged", None):
+            arguments = [merged(a) if np.ndim(a) else a for a in arguments]
         if self.stateful:
             codes = firsts = np.arange(rows)
         else:
@@ -197,7 +209,7 @@ class Function:
         for row in zip(*columns, strict=True) if columns else [()] * len(firsts):
             results.append(call(*row))
         values = np.array(results, dtype=object if self.is_text else np.float64)
-        return values[codes], invalid[codes] if invalid.any() else None
+        return codes, values, invalid[codes] if invalid.any() else None
 
 
 @record(slots=True)

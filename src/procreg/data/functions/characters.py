@@ -41,11 +41,15 @@ class CharacterSet(dict[str, bool]):
 character_set = lru_cache(maxsize=256)(CharacterSet)
 
 
-def word_spans(text: str, delimiters: str | None, modifiers: str) -> list[tuple[int, int]]:
-    """Where each word starts and ends. M keeps empty words; Q keeps quoted text whole."""
+def separators(delimiters: str | None, modifiers: str) -> CharacterSet:
     if delimiters is None:
         delimiters = "" if any(letter in CLASSES for letter in modifiers) else DELIMITERS
-    separates = character_set(delimiters, modifiers)
+    return character_set(delimiters, modifiers)
+
+
+def word_spans(text: str, delimiters: str | None, modifiers: str) -> list[tuple[int, int]]:
+    """Where each word starts and ends. M keeps empty words; Q keeps quoted text whole."""
+    separates = separators(delimiters, modifiers)
     breaks = [place for place, character in enumerate(text) if separates[character]]
     if "Q" in modifiers:
         quoted = re.finditer(r""""[^"]*"?|'[^']*'?""", text)

@@ -15,8 +15,9 @@ from procreg.data.formats.epoch import (
     quarter,
     to_date,
 )
+from procreg.data.functions import date_columns
 from procreg.data.functions.base import Function, by_name, numeric
-from procreg.data.functions.intervals import intck, intnx
+from procreg.data.functions.intervals import intck, intck_of_columns, intnx, intnx_of_columns
 from procreg.rehearsal import now
 
 
@@ -26,6 +27,10 @@ def _now() -> float:
 
 def _dhms(days: Any, hours: Any, minutes: Any, seconds: Any) -> Any:
     return days * DAY + hours * 3600 + minutes * 60 + seconds
+
+
+def _mdy(month: float, day: float, year: float) -> float:
+    return from_parts(int(year), int(month), int(day))
 
 
 def _yyq(year: float, number: float) -> float:
@@ -92,8 +97,10 @@ def _yrdif(start: float, end: float, basis: str | None = None) -> float:
     return last.year - first.year + (part_of_year(last) - part_of_year(first))
 
 
-def _of_day(name: str, part: Callable[[date], int]) -> Function:
-    return numeric(name, "n", lambda days: float(part(to_date(days))))
+def _of_day(
+    name: str, part: Callable[[date], int], vector: Callable[..., Any] | None = None
+) -> Function:
+    return numeric(name, "n", lambda days: float(part(to_date(days))), vector)
 
 
 def _arithmetic(name: str, signature: str, compute: Callable[..., Any]) -> Function:
@@ -105,11 +112,11 @@ FUNCTIONS = by_name(
     Function("DATE", "", lambda: from_date(now().date())),
     Function("DATETIME", "", _now),
     Function("TIME", "", lambda: _now() % DAY),
-    _of_day("YEAR", lambda day: day.year),
-    _of_day("QTR", quarter),
-    _of_day("MONTH", lambda day: day.month),
-    _of_day("DAY", lambda day: day.day),
-    _of_day("WEEKDAY", lambda day: day.isoweekday() % 7 + 1),
+    _of_day("YEAR", lambda day: day.year, date_columns.year),
+    _of_day("QTR", quarter, date_columns.quarter),
+    _of_day("MONTH", lambda day: day.month, date_columns.month),
+    _of_day("DAY", lambda day: day.day, date_columns.day),
+    _of_day("WEEKDAY", lambda day: day.isoweekday() % 7 + 1, date_columns.weekday),
     _of_day("JULDATE", lambda day: _julian(day, short=True)),
     _of_day("JULDATE7", lambda day: _julian(day, short=False)),
     _arithmetic("DATEPART", "n", lambda seconds: seconds // DAY),
@@ -119,13 +126,13 @@ FUNCTIONS = by_name(
     _arithmetic("SECOND", "n", lambda seconds: seconds % 60),
     _arithmetic("HMS", "nnn", lambda *parts: _dhms(0.0, *parts)),
     _arithmetic("DHMS", "nnnn", _dhms),
-    numeric("MDY", "nnn", lambda month, day, year: from_parts(int(year), int(month), int(day))),
+    numeric("MDY", "nnn", _mdy, date_columns.mdy),
     numeric("YYQ", "nn", _yyq),
     numeric("DATEJUL", "n", lambda number: from_julian(int(number))),
     numeric("WEEK", "n|c", _week),
     numeric("NWKDOM", "nnnn", _nwkdom),
     numeric("DATDIF", "nnc", _datdif),
     numeric("YRDIF", "nn|c", _yrdif),
-    numeric("INTCK", "cnn|c", intck),
-    numeric("INTNX", "cnn|c", intnx),
+    numeric("INTCK", "cnn|c", intck, intck_of_columns),
+    numeric("INTNX", "cnn|c", intnx, intnx_of_columns),
 )

@@ -5,7 +5,7 @@ Each is written in operators and `where`, so that one text serves floats and arr
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,12 @@ def _max(most: Any, *values: Any) -> Any:
     return most
 
 
+def _extreme_in_columns(quick: np.ufunc, exact: Callable[..., Any], *values: Any) -> Any:
+    """`quick` may lose the letter of a missing value."""
+    result = reduce(quick, values)
+    return exact(*values) if np.isnan(result).any() else result
+
+
 def _ordered(values: Sequence[Any]) -> tuple[Callable[[Any], Any], Any]:
     """A way to pick the kth smallest, missing if there is none, and the number present."""
     count = _n(*values)
@@ -176,8 +182,8 @@ FUNCTIONS = by_name(
     _statistic("MEAN", _mean),
     _statistic("N", _n),
     _statistic("NMISS", _nmiss),
-    _statistic("MIN", _min),
-    _statistic("MAX", _max),
+    Function("MIN", "n*", _min, partial(_extreme_in_columns, np.fmin, _min)),
+    Function("MAX", "n*", _max, partial(_extreme_in_columns, np.fmax, _max)),
     _statistic("RANGE", lambda *values: _max(*values) - _min(*values)),
     _statistic("USS", _uss),
     _statistic("CSS", _css),

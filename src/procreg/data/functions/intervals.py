@@ -1,12 +1,17 @@
 """Calendar intervals such as MONTH, YEAR.7 and DTWEEK2, and INTCK and INTNX on them."""
 
 import calendar
-import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
+
+import numpy as np
 
 from procreg.data.formats.epoch import DAY, from_parts, to_date
+from procreg.data.functions.base import where
+from procreg.data.functions.date_columns import month_number, month_start
 from procreg.errors import unsupported
 from procreg.record import record
 
@@ -17,6 +22,7 @@ class _PeriodNumbering:
 
     period: Callable[[float], int]
     start: Callable[[int], float]
+    for_arrays: "_PeriodNumbering | None" = None
 
 
 def _parts_of_month(*first_days: int) -> _PeriodNumbering:
@@ -31,12 +37,20 @@ def _parts_of_month(*first_days: int) -> _PeriodNumbering:
             raise ValueError("before the calendar")
         return from_parts(1960 + months // 12, months % 12 + 1, first_days[part])
 
-    return _PeriodNumbering(period, start)
+    for_arrays = _PeriodNumbering(month_number, month_start) if first_days == (1,) else None
+    return _PeriodNumbering(period, start, for_arrays)
+
+
+def _quotient(value: Any, divisor: int) -> Any:
+    """`//`, which for arrays is slow."""
+    return np.floor(np.floor(value) / divisor) if type(value) is np.ndarray else value // divisor
 
 
 def _even(size: int, origin: int = 0) -> _PeriodNumbering:
     return _PeriodNumbering(
-        lambda value: int((value - origin) // size), lambda n: float(n * size + origin)
+        lambda value: int((value - origin) // size),
+        lambda n: float(n * size + origin),
+        _PeriodNumbering(lambda x: _quotient(x - origin, size), lambda n: n * size + origin),
     )
 
 
@@ -59,6 +73,13 @@ _OF_DATES = {
     "YEAR": (_MONTHS, 12),
 }
 _OF_TIMES = {"SECOND": (_even(1), 1), "MINUTE": (_even(60), 1), "HOUR": (_even(3600), 1)}
+_DISCRETE = ("D", "DISC", "DISCRETE")
+_BEGINNING, _MIDDLE, _END = (
+    ("B", "BEGIN", "BEGINNING"),
+    ("M", "MID", "MIDDLE"),
+    ("E", "END", "ENDING"),
+)
+_EXACT = 1e15  # below this, arrays of floats count as integers do
 _ALIASES = {
     "QUARTER": "QTR",
     "MON": "MONTH",
@@ -77,10 +98,19 @@ class Interval:
     unit: int  # DAY where a date interval is applied to datetimes
 
     def number(self, value: float) -> int:
-        return (self.scale.period(value // self.unit) - self.shift) // self.length
+        return _quotient(self.scale.period(_quotient(value, self.unit)) - self.shift, self.length)
 
     def start(self, number: int) -> float:
         return self.scale.start(number * self.length + self.shift) * self.unit
+
+    def aligned(self, number: Any, alignment: str) -> Any:
+        """The interval's beginning, middle or end; None for another alignment."""
+        first, last = self.start(number), self.start(number + 1) - 1
+        if alignment in _BEGINNING:
+            return where(last == last, first)
+        if alignment in _MIDDLE:
+            return _quotient(first + last, 2)
+        return last if alignment in _END else None
 
     def same_place(self, value: float, count: int) -> float:
         """The value as far into the interval `count` further on, or that interval's end."""
@@ -116,7 +146,7 @@ def intck(name: str, start: float, end: float, method: str | None = None) -> flo
     interval = _interval(name)
     count = interval.number(end) - interval.number(start)
     method = (method or "D").strip().upper()
-    if method in ("D", "DISC", "DISCRETE"):
+    if method in _DISCRETE:
         return float(count)
     if method not in ("C", "CONT", "CONTINUOUS"):
         raise ValueError("no such method")
@@ -128,15 +158,36 @@ def intck(name: str, start: float, end: float, method: str | None = None) -> flo
 
 def intnx(name: str, value: float, count: float, alignment: str | None = None) -> float:
     interval = _interval(name)
-    number = interval.number(value) + int(count)
-    first, last = interval.start(number), interval.start(number + 1) - 1
-    match (alignment or "B").strip().upper():
-        case "B" | "BEGIN" | "BEGINNING":
-            return first
-        case "M" | "MID" | "MIDDLE":
-            return float(math.floor((first + last) / 2))
-        case "E" | "END" | "ENDING":
-            return last
-        case "S" | "SAME" | "SAMEDAY":
-            return interval.same_place(value, int(count))
-    raise ValueError("no such alignment")
+    alignment = (alignment or "B").strip().upper()
+    place = interval.aligned(interval.number(value) + int(count), alignment)
+    if place is not None:
+        return float(place)
+    if alignment not in ("S", "SAME", "SAMEDAY"):
+        raise ValueError("no such alignment")
+    return interval.same_place(value, int(count))
+
+
+def _for_arrays(name: Any, option: Any, *numbers: Any) -> Interval | None:
+    if not (isinstance(name, str) and isinstance(option, str)):
+        return None
+    try:
+        interval = _interval(name)
+    except ValueError:
+        return None
+    if any(np.any(np.abs(x) > _EXACT / interval.length) for x in numbers):
+        return None
+    return replace(interval, scale=scale) if (scale := interval.scale.for_arrays) else None
+
+
+def intck_of_columns(name: Any, start: Any, end: Any, method: Any = "D") -> Any:
+    interval = _for_arrays(name, method, start, end)
+    if not interval or method.strip().upper() not in _DISCRETE:
+        return NotImplemented
+    return interval.number(end) - interval.number(start)
+
+
+def intnx_of_columns(name: Any, value: Any, count: Any, alignment: Any = "B") -> Any:
+    if not (interval := _for_arrays(name, alignment, value, count)):
+        return NotImplemented
+    place = interval.aligned(interval.number(value) + np.trunc(count), alignment.strip().upper())
+    return NotImplemented if place is None else place

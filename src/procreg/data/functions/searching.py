@@ -7,7 +7,7 @@ from procreg.data.functions.base import Function, by_name
 from procreg.data.functions.characters import character_set, word_spans
 
 Option = float | str | None
-_KINDS = {
+KINDS = {
     "ALNUM": "AD", "ALPHA": "A", "CNTRL": "C", "DIGIT": "D", "FIRST": "F", "GRAPH": "G",
     "LOWER": "L", "NAME": "N", "PRINT": "W", "PUNCT": "P", "SPACE": "S", "UPPER": "U",
     "XDIGIT": "X",
@@ -118,6 +118,6 @@ FUNCTIONS = by_name(
     _search("COUNTC", "c|cc", _countc),
     _search("COUNTW", "c|cc", _countw),
     _search("COMPARE", "cc|c", _compare),
-    *(_search(f"ANY{kind}", "c|n", partial(_of_kind, flags)) for kind, flags in _KINDS.items()),
-    *(_search(f"NOT{kind}", "c|n", partial(_of_kind, f"{f}K")) for kind, f in _KINDS.items()),
+    *(_search(f"ANY{kind}", "c|n", partial(_of_kind, flags)) for kind, flags in KINDS.items()),
+    *(_search(f"NOT{kind}", "c|n", partial(_of_kind, f"{f}K")) for kind, f in KINDS.items()),
 )

@@ -14,6 +14,8 @@ from procreg.data.functions.base import (
 from procreg.data.functions.characters import character_set, word_spans
 from procreg.limits import TEXT_LENGTH
 
+WORD_BREAKS = " /-(.\t"  # for PROPCASE
+
 
 def _substr(text: str, start: float, count: float | None = None) -> str:
     if not 1 <= start < len(text) + 1:
@@ -78,7 +80,7 @@ def _replace(text: str, old: str, new: str) -> str:
 
 
 def _propcase(text: str, delimiters: str | None = None) -> str:
-    breaks = delimiters or " /-(.\t"
+    breaks = delimiters or WORD_BREAKS
     before = (breaks[0] + text)[:-1]
     pairs = zip(before, text, strict=True)
     return "".join(_upcase(c) if last in breaks else c.lower() for last, c in pairs)
@@ -107,12 +109,12 @@ def _dequote(text: str) -> str:
     return match[2].replace(match[1] * 2, match[1]) if match else text
 
 
-def _as_text(value: float | str | None) -> str:
+def as_text(value: float | str | None) -> str:
     return "" if value is None else value if isinstance(value, str) else best(value)
 
 
 def _joined(trim: Callable[[str], str]) -> Callable[..., str]:
-    return lambda *values: "".join([trim(_as_text(value)) for value in values])[:TEXT_LENGTH]
+    return lambda *values: "".join([trim(as_text(value)) for value in values])[:TEXT_LENGTH]
 
 
 def _strip(text: str) -> str:
@@ -124,8 +126,8 @@ def _trimn(text: str) -> str:
 
 
 def _catx(separator: float | str, *values: float | str) -> str:
-    parts = (_strip(_as_text(value)) for value in values)
-    return _as_text(separator).join(filter(None, parts))[:TEXT_LENGTH]
+    parts = (_strip(as_text(value)) for value in values)
+    return as_text(separator).join(filter(None, parts))[:TEXT_LENGTH]
 
 
 def _byte(code: float) -> str:

@@ -59,7 +59,11 @@ def find_levels(
 
     Under "formatted", numbers with no format keep their own order, as in SAS.
     """
-    seen, distinct = distinct_values(column, variable)
+    is_formatted = variable.format and len(column) and not variable.is_text
+    merge = formats.get(variable.format).merged if is_formatted else None
+    seen, distinct = distinct_values(
+        merge(np.asarray(column, float)) if merge else column, variable
+    )
     rising = np.argsort(distinct if variable.is_text else sort_key(distinct), kind="stable")
     absent = distinct == "" if variable.is_text else np.isnan(distinct)
     texts = np.array(level_texts(distinct[rising], variable, formats), object)

@@ -166,7 +166,7 @@ def _counted_at_once(
     for request in saved:
         crossed, missing = [*map(levels, request.variables)], request.options["missing"]
         owners, tally = Tally.of_groups(groups.codes[frame.index], crossed, weights, missing)
-        totals = np.bincount(owners, tally.counts * tally.counted)[owners]
+        totals = np.bincount(owners, tally.counts * tally.counted).astype(float)[owners]
         columns = lists.output_columns(tally, request.options, totals)
         datasets[request] = _with_by_values(owners, columns, groups, context)
     return datasets

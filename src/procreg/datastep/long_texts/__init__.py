@@ -1,0 +1,1 @@
+"""Functions of text on long columns whose values mostly differ, through Arrow."""

@@ -31,6 +31,7 @@ class DataStep:
         self, targets: list[DatasetRef], body: nodes.Body, cards: DataLines | None
     ) -> None:
         self.body = body
+        self._nodes = list(walk(body))
         self.cards = cards
         self.outputs = [ref for ref in targets if ref.member != "_NULL_"]
         self.inputs = [
@@ -68,7 +69,7 @@ class DataStep:
         return [read.position for read in reads if read.kind == "merge" and not read.by]
 
     def _all(self, kind: type) -> list[Any]:
-        return [node for node in walk(self.body) if isinstance(node, kind)]
+        return [node for node in self._nodes if isinstance(node, kind)]
 
     def run(self, context: Context) -> None:
         with deep_recursion():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import procreg
+from procreg.engine.descriptive import sampling
 
 approx = pytest.approx
 NAN = np.nan
@@ -97,6 +98,19 @@ def test_simple_samples_are_seeded_and_uniform(made):
     assert first.equals(second)
     assert (first.groupby("Replicate").i.nunique() == 3).all()
     assert stats.chisquare(first.i.value_counts()).pvalue > 0.01
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 5)), min_size=1), st.integers(0, 99))
+def test_samples_drawn_at_once_are_those_of_floyds_loop(samples, seed):
+    sizes, spare = np.array(samples).T
+    uniforms = np.random.default_rng(seed).random(sizes.sum())
+    expected, first, stream = set(), 0, iter(uniforms)
+    for units, size in zip(sizes + spare, sizes, strict=True):
+        for last in range(units - size, units):
+            pick = first + int(next(stream) * (last + 1))
+            expected.add(first + last if pick in expected else pick)
+        first += units
+    assert sampling.without_replacement(sizes + spare, sizes, uniforms).tolist() == sorted(expected)
 
 
 def test_rates_round_up_within_strata(made, d):

@@ -39,6 +39,11 @@ def test_score_names_the_type_that_is_missing(run, d):
     assert "TYPE=PARMS" in result.log
 
 
+def test_score_refuses_a_numeric_type(run, d):
+    result = run("data e; _type_ = 1; _name_ = 'm'; x = 1; proc score data=d score=e;", False, d=d)
+    assert "_type_ of WORK.E must be text" in result.log
+
+
 def test_plm_scores_new_rows(run, d):
     new = pd.DataFrame({"A": ["q", "unseen"], "X": [3.0, 3.0]})
     result = run(

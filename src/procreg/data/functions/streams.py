@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ Source = Callable[[], float]
 MODULUS = 2**31 - 1
 TWISTER_RANGE = 2**32
 _MULTIPLIER = 397_204_094
-_BLOCK = 4096
+_FIRST_BLOCK, _BLOCK = 256, 4096
+_TWISTER_WORDS = 624
 
 
 def starting_seed(seed: float) -> int:
@@ -27,11 +29,11 @@ def advance(seed: int) -> int:
     return seed * _MULTIPLIER % MODULUS
 
 
-def _lehmer_blocks(seed: int) -> Iterator[list[float]]:
+def _lehmer_blocks(seed: int) -> Iterator[np.ndarray]:
     powers = np.array([_MULTIPLIER], dtype=np.int64)
     while True:
         states = powers * seed % MODULUS
-        yield (states / MODULUS).tolist()
+        yield states / MODULUS
         seed = int(states[-1])
         if len(powers) < _BLOCK:
             powers = np.concatenate([powers, powers * powers[-1] % MODULUS])
@@ -39,16 +41,49 @@ def _lehmer_blocks(seed: int) -> Iterator[list[float]]:
 
 def _seeded_twister(seed: int) -> np.random.MT19937:
     """MT19937, seeded as in its 1998 version."""
-    key = np.array([seed * pow(69069, n, 2**32) % 2**32 for n in range(624)], dtype=np.uint32)
-    twister = np.random.MT19937()
-    twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+    factors = np.full(_TWISTER_WORDS, 69069, np.uint32)
+    factors[0] = seed
+    twister = np.random.MT19937(_NoSeed())  # type: ignore[arg-type]
+    key = np.cumprod(factors, dtype=np.uint32).tolist()
+    twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": _TWISTER_WORDS}}
     return twister
 
 
-def _twister_blocks(twister: np.random.MT19937) -> Iterator[list[float]]:
+class _NoSeed(np.random.bit_generator.ISeedSequence):
+    """Spares numpy the making of a state that is then replaced."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return [0] * n_words
+
+
+def _twister_blocks(twister: np.random.MT19937) -> Iterator[np.ndarray]:
+    size = _FIRST_BLOCK
     while True:
-        words = twister.random_raw(_BLOCK)
-        yield (words[words > 0] / TWISTER_RANGE).tolist()
+        words = twister.random_raw(size).view(np.int64)
+        yield (words if words.all() else words[words > 0]) / TWISTER_RANGE
+        size = min(2 * size, _BLOCK)
+
+
+def _one_by_one(blocks: Iterator[np.ndarray]) -> Source:
+    return chain.from_iterable(map(np.ndarray.tolist, blocks)).__next__
+
+
+class UniformArrays:
+    """The stream of RAND, or with `lehmer` that of RANUNI, handed out many at a time."""
+
+    def __init__(self, streams: "Streams", seed: int, lehmer: bool) -> None:
+        streams.seed_twister(seed)
+        self._blocks = _lehmer_blocks(seed) if lehmer else _twister_blocks(streams.twister)
+        self._spare = np.zeros(0)
+
+    def take(self, count: int) -> np.ndarray:
+        parts, held = [self._spare], len(self._spare)
+        while held < count:
+            parts.append(next(self._blocks))
+            held += len(parts[-1])
+        values = np.concatenate(parts)
+        self._spare = values[count:]
+        return values[:count]
 
 
 def point_in_disc(uniform: Source) -> tuple[float, float]:
@@ -79,7 +114,7 @@ class Streams:
         self._noted: set[str] = set()
 
     def start_lehmer(self, seed: float) -> Source:
-        self.lehmer = chain.from_iterable(_lehmer_blocks(starting_seed(seed))).__next__
+        self.lehmer = _one_by_one(_lehmer_blocks(starting_seed(seed)))
         return self.lehmer
 
     def seed_twister(self, seed: float) -> int:
@@ -95,7 +130,7 @@ class Streams:
 
     @cached_property
     def uniform(self) -> Source:
-        return chain.from_iterable(_twister_blocks(self.twister)).__next__
+        return _one_by_one(_twister_blocks(self.twister))
 
     @cached_property
     def normal(self) -> Source:

@@ -10,8 +10,8 @@ import numpy as np
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
 from procreg.data.formats.numbers import best
-from procreg.data.functions.streams import MODULUS, Streams, starting_seed
-from procreg.engine.arrays import Ints
+from procreg.data.functions.streams import MODULUS, Streams, UniformArrays, starting_seed
+from procreg.engine.arrays import Flags, Floats, Ints
 from procreg.engine.descriptive import sampling
 from procreg.errors import SasError, unsupported
 from procreg.output.tables import Column, Table
@@ -76,14 +76,15 @@ _STRATA = StatementSpec(
 
 
 @record
-class _StratumSample:
-    """One replicate in one stratum: the rows to write, and how often each was selected."""
+class _Selection:
+    """The rows to write and how often each was selected, by stratum and then by replicate."""
 
-    replicate: int
     rows: Ints
     hits: Ints
-    size: int
-    share: float
+    lengths: Ints  # the rows of each replicate in each stratum
+    shares: Floats  # of each stratum's units
+    first_size: int
+    total_size: int
 
 
 def check(step: Step, context: Context) -> None:
@@ -106,29 +107,29 @@ def run(step: Step, context: Context) -> None:
     if not len(strata.frame):
         raise SasError(f"No observations in data set {dataset.name}.", step.position)
     seed = starting_seed(options["seed"])
-    draws = _select(strata, options, seed, context)
-    if options["seed"] >= 1 and not _is_known_to_match(draws, options):
+    selection = _select(strata, options, seed, context)
+    if options["seed"] >= 1 and not _is_known_to_match(selection, options):
         context.log.note(
             "This seed always gives procreg the same sample, but it may differ from SAS's sample."
         )
     kept = listed_variables(step, ID, dataset) or dataset.variables
-    saved = context.save(options["out"], _sample(draws, strata, kept, options, context))
+    saved = context.save(options["out"], _sample(selection, strata, kept, options, context))
     if not options["noprint"]:
         context.output.page(["The SURVEYSELECT Procedure"])
         emit(context.output, "Method", lambda: _method(strata, options))
         emit(
             context.output,
             "Summary",
-            lambda: _summary(draws, strata, options, seed, dataset, saved),
+            lambda: _summary(selection, strata, options, seed, dataset, saved),
         )
 
 
-def _is_known_to_match(draws: Sequence[_StratumSample], options: Options) -> bool:
+def _is_known_to_match(selection: _Selection, options: Options) -> bool:
     """Whether real output of SAS has confirmed this kind of sample."""
-    if any(0.5 < draw.share < 1 for draw in draws):
+    if any(0.5 < share < 1 for share in selection.shares.tolist()):
         return False
     is_simple = options["method"] == "srs" and options["reps"] == 1 and not options["ranuni"]
-    return is_simple and (len(draws) == 1 or options["stratumseed"] == "restore")
+    return is_simple and (len(selection.shares) == 1 or options["stratumseed"] == "restore")
 
 
 def _rate(amount: float) -> float:
@@ -160,57 +161,76 @@ def _sizes(strata: Grouping, options: Options, context: Context) -> list[tuple[i
     return sizes
 
 
-def _select(
-    strata: Grouping, options: Options, seed: int, context: Context
-) -> list[_StratumSample]:
-    sizes = _sizes(strata, options, context)
-    work = sum(size for size, _ in sizes) + 10 * len(strata)
+def _select(strata: Grouping, options: Options, seed: int, context: Context) -> _Selection:
+    amounts, reps, method = _sizes(strata, options, context), options["reps"], options["method"]
+    work = sum(size for size, _ in amounts) + 10 * len(strata)
     if options["outall"]:
         work += len(strata.frame)
-    if options["reps"] * work > _MOST_ROWS:
+    if reps * work > _MOST_ROWS:
         raise SasError(f"A sample may hold at most {_MOST_ROWS:,} rows.")
-    uniform, seeds = _stream(seed, options, context), _stream(seed, options, context)
-    draws = []
-    for stratum, (size, share) in enumerate(sizes):
-        units = int(strata.sizes[stratum])
-        is_whole = size == units and options["method"] != "urs"
-        if stratum and options["stratumseed"] == "restore" and not is_whole:
-            uniform = _stream(max(int(seeds() * MODULUS), 1), options, context)
-        for replicate in range(1, options["reps"] + 1):
-            if options["method"] == "urs":
-                hits = sampling.with_replacement(units, size, uniform)
-            elif options["method"] == "sys" and size:
-                hits = sampling.systematic(units, 1 / share, uniform)
-            else:
-                hits = sampling.without_replacement(units, size, uniform)
-            copies = hits if options["outhits"] else np.minimum(hits, 1)
-            rows = np.repeat(np.arange(units), np.maximum(copies, options["outall"]))
-            first = strata.bounds[stratum]
-            draws.append(_StratumSample(replicate, first + rows, hits[rows], hits.sum(), share))
-    return draws
+    sizes, shares = map(np.array, zip(*amounts, strict=True))
+    counts = reps * (np.minimum(sizes, 1) if method == "sys" else sizes)
+    is_whole = (sizes == strata.sizes) & (method != "urs")
+    uniforms = _uniforms(counts, is_whole, seed, options, context)
+    units = strata.sizes.repeat(reps)
+    if method == "sys":
+        picks = sampling.systematic(units, shares.repeat(reps), uniforms)
+    else:
+        draw = sampling.with_replacement if method == "urs" else sampling.without_replacement
+        picks = draw(units, sizes.repeat(reps), uniforms)
+    numbers, hits = _written(picks, units.sum(), options)
+    firsts = sampling.first_numbers(units)
+    lengths = np.diff(np.searchsorted(numbers, np.append(firsts, units.sum())))
+    rows = numbers + np.repeat(strata.bounds[:-1].repeat(reps) - firsts, lengths)
+    first_size = int(np.searchsorted(picks, units[0]))
+    return _Selection(rows, hits, lengths, shares, first_size, len(picks))
 
 
-def _stream(seed: int, options: Options, context: Context) -> sampling.Uniform:
-    streams = Streams(context.log.note)
-    streams.seed_twister(seed)
-    return streams.start_lehmer(seed) if options["ranuni"] else streams.uniform
+def _uniforms(
+    counts: Ints, is_whole: Flags, seed: int, options: Options, context: Context
+) -> Floats:
+    """`counts` random numbers for each stratum."""
+
+    def stream(seed: int) -> UniformArrays:
+        return UniformArrays(Streams(context.log.note), seed, options["ranuni"])
+
+    uniforms = stream(seed)
+    if options["stratumseed"] != "restore":
+        return uniforms.take(counts.sum())
+    seeds, parts = stream(seed), []
+    for stratum, count in enumerate(counts.tolist()):
+        if stratum and not is_whole[stratum]:
+            uniforms = stream(max(int(seeds.take(1)[0] * MODULUS), 1))
+        parts.append(uniforms.take(count))
+    return np.concatenate(parts)
+
+
+def _written(picks: Ints, units: int, options: Options) -> tuple[Ints, Ints]:
+    """The number of the unit in each row of the output, and how often it was selected."""
+    if options["outall"]:
+        numbers, hits = np.arange(units), np.bincount(picks, minlength=units)
+    else:
+        starts = sampling.run_starts(picks)
+        numbers, hits = picks[starts], np.diff(starts, append=len(picks))
+    if not options["outhits"]:
+        return numbers, hits
+    places = np.arange(len(hits)).repeat(np.maximum(hits, 1))
+    return numbers[places], hits[places]
 
 
 def _sample(
-    draws: Sequence[_StratumSample],
+    selection: _Selection,
     strata: Grouping,
     kept: Sequence[Variable],
     options: Options,
     context: Context,
 ) -> Dataset:
-    rows, hits = (np.concatenate([getattr(d, name) for d in draws]) for name in ("rows", "hits"))
-    lengths = [len(draw.rows) for draw in draws]
-    share = np.repeat([draw.share for draw in draws], lengths)
+    rows, hits, lengths, reps = selection.rows, selection.hits, selection.lengths, options["reps"]
     before: list[tuple[Variable, Any]] = []
     after: list[tuple[Variable, Any]] = []
     if "reps" in options:
         replicate = Variable(options.arguments("reps")["repname"], label="Sample Replicate Number")
-        before.append((replicate, np.repeat([draw.replicate for draw in draws], lengths)))
+        before.append((replicate, np.tile(np.arange(1.0, reps + 1), len(strata)).repeat(lengths)))
     if options["outall"]:
         before.append((Variable("Selected", label="Selection Indicator"), hits > 0))
     if replacing := options["method"] == "urs":
@@ -218,6 +238,7 @@ def _sample(
     if options["stats"] or strata.values:
         chance = Variable("SelectionProb", label="Probability of Selection")
         expected = Variable("ExpectedHits", label="Expected Number of Selections")
+        share = selection.shares.repeat(reps).repeat(lengths)
         weight = np.divide(1, share, out=np.zeros(len(share)), where=hits > 0)
         after.append((expected if replacing else chance, np.where(hits > 0, share, 0.0)))
         after.append((Variable("SamplingWeight", label="Sampling Weight"), weight))
@@ -248,7 +269,7 @@ def _method(strata: Grouping, options: Options) -> Table:
 
 
 def _summary(
-    draws: Sequence[_StratumSample],
+    selection: _Selection,
     strata: Grouping,
     options: Options,
     seed: int,
@@ -261,8 +282,8 @@ def _summary(
     if options["samprate"] and len(options["samprate"]) == 1:
         facts[f"{prefix}Sampling Rate"] = _rate(options["samprate"][0])
     if not strata.values:
-        share, is_urs = draws[0].share, options["method"] == "urs"
-        facts["Sample Size"] = draws[0].size
+        share, is_urs = selection.shares.item(0), options["method"] == "urs"
+        facts["Sample Size"] = selection.first_size
         facts["Expected Number of Hits" if is_urs else "Selection Probability"] = share
         facts["Sampling Weight"] = 1 / share if share else math.nan
     else:
@@ -272,7 +293,7 @@ def _summary(
     if "reps" in options:
         facts["Number of Replicates"] = options["reps"]
     if strata.values or "reps" in options:
-        facts["Total Sample Size"] = sum(draw.size for draw in draws)
+        facts["Total Sample Size"] = selection.total_size
     facts["Output Data Set"] = saved.name.rpartition(".")[2]
     texts = [
         fact if isinstance(fact, str) else best(float(fact), 8 if fact % 1 else 12)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from procreg import limits
 from procreg.context import Context
-from procreg.data.dataset import Dataset, Variable
+from procreg.data.dataset import Dataset, Variable, as_column
 from procreg.data.files.names import variable_names
 from procreg.data.values import value_text
 from procreg.errors import SasError
@@ -156,15 +156,15 @@ def _name(texts: list[str], options: Options, context: Context) -> str:
 def _descriptions(
     sources: Sequence[Variable], starts: np.ndarray, height: int, options: Options
 ) -> _Columns:
-    columns = []
+    columns, places = [], np.full(height, len(sources))
+    for place in range(len(sources)):
+        places[starts + place] = place
     for field, least in (("name", 8), ("label", 40)):
         texts = [getattr(source, field) for source in sources]
         if field == "name" or any(texts):
             label = f"{field.upper()} OF FORMER VARIABLE"
             variable = Variable(options[field], True, max([least, *map(len, texts)]), label)
-            values = _blank(variable, height)
-            values[starts[:, None] + np.arange(len(sources))] = texts
-            columns.append((variable, values))
+            columns.append((variable, as_column(variable, [*texts, ""]).take(places)))
     return columns
 
 

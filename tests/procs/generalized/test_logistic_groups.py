@@ -1,5 +1,7 @@
 """A binary model fitted in all its BY groups at once gives what the groups give one by one."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +97,10 @@ def test_the_python_function_gives_each_groups_model(both_ways, samples):
     assert batch.fits.settled.any()
     for name in ("params", "bse", "nobs", "aic", "sbc"):
         same(*(pd.DataFrame(getattr(fit, name)) for fit in (together, alone)))
+    for name in ("ParameterEstimates", "OddsRatios"):
+        same(together.tables[name], alone.tables[name])
+    assert together.listing == alone.listing
+    same(pickle.loads(pickle.dumps(together)).params, alone.params)
     np.testing.assert_allclose(together.predict(samples), alone.predict(samples), atol=1e-10)
 
 

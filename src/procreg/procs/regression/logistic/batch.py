@@ -28,6 +28,7 @@ from procreg.procs.shared.common import INPUT_STATEMENTS
 from procreg.procs.shared.groups import Grouping
 
 _LEAST_GROUPS = 8
+_MOST_COLUMNS = 64  # a wider group is quicker alone
 _MOST_CELLS = 1 << 26  # of the coded rows, which are all held
 # With these alone, a group's report neither logs nor draws, so that it can wait.
 _STATEMENTS = {
@@ -64,10 +65,11 @@ class LogisticBatch:
         rows = replace(held, bounds=held.bounds[[0, -1]]).group(0, spec.dataset).data
         whole = ModelRows(replace(spec, dataset=rows), request.context)
         try:
-            response, cells = whole.response_levels, whole.layout.width * len(held.frame)
+            response, width = whole.response_levels, whole.design.width
         except (NoRowsError, SasError):  # the groups report it
             return None
-        if cells > _MOST_CELLS or (response is not None and len(response) != 2):
+        is_large = width > _MOST_COLUMNS or width * len(held.frame) > _MOST_CELLS
+        if is_large or (response is not None and len(response) != 2):
             return None
         return cls(request, groups, whole)
 

@@ -18,6 +18,10 @@ class LazyList(Sequence[T]):
     def _items(self) -> list[T]:
         return list(map(self.item, range(len(self))))
 
+    @cached_property
+    def _made(self) -> dict[int, T]:
+        return {}
+
     def __iter__(self) -> Iterator[T]:
         return iter(self._items)
 
@@ -26,8 +30,11 @@ class LazyList(Sequence[T]):
     @overload
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: Any) -> Any:
-        places = range(len(self))[index]
-        return list(map(self.item, places)) if isinstance(places, range) else self.item(places)
+        if isinstance(index, slice):
+            return [self[place] for place in range(len(self))[index]]
+        if index not in self._made:
+            self._made[index] = self.item(range(len(self))[index])
+        return self._made[index]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._items == list(other)

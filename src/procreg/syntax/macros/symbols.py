@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_PROCESSORS = os.cpu_count() or 1
 
 Table = dict[str, str]
 
@@ -41,7 +42,7 @@ def _automatic_variables() -> Table:
         "SYSLAST": "_NULL_",
         "SYSLIBRC": "0",
         "SYSMACRONAME": "",
-        "SYSNCPU": str(os.cpu_count() or 1),
+        "SYSNCPU": str(_PROCESSORS),
         "SYSNOBS": "0",
         "SYSPARM": "",
         "SYSPROCNAME": "",

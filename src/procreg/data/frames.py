@@ -18,6 +18,7 @@ DATETIME_FORMAT = "DATETIME19."
 _YEAR_10000 = 2_936_550 * 86400  # beyond which a number is no date
 _FLOAT64 = np.dtype(np.float64)
 _MANY_COLUMNS = 32  # from which they are converted as one block
+_FEW_CELLS = 1 << 17
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
@@ -57,12 +58,14 @@ class _FrameColumns:
     def convert(self, name: str) -> Variable:
         variable, self._converted[name] = convert_column(name, self._frame[name])
         self._unconverted.discard(name)
+        if variable.is_text:
+            self._screened.add(name)
         return variable
 
     def __call__(self, names: Sequence[str]) -> list[pd.DataFrame]:
         chunk = self.unscreened(names)
         new = [name for name in names if name not in self._screened]
-        infinite = _with_infinities(columns_of(chunk, new))
+        infinite = _with_infinities(chunk, new) if new else []
         for name in infinite:
             self._converted[name] = np.where(np.isinf(chunk[name]), np.nan, chunk[name])
         self._screened.update(new)
@@ -115,8 +118,12 @@ def to_pandas(dataset: Dataset) -> pd.DataFrame:
     from procreg.data.formats.catalog import temporal_kind
 
     frame = dataset.frame()
-    result = frame.copy()  # copy-on-write does not guard arrays that a chunk only wraps
-    result.index = pd.RangeIndex(len(frame))
+    # A copy, since copy-on-write does not guard arrays that a chunk only wraps.
+    if dataset.schema.texts:
+        result = frame.copy()
+        result.index = pd.RangeIndex(len(frame))
+    else:  # pandas would copy each block, and then again to join them
+        result = pd.DataFrame(frame.to_numpy(copy=True), columns=frame.columns, copy=False)
     for at, variable in enumerate(dataset.variables):
         kind = variable.format and not variable.is_text and temporal_kind(variable.format)
         if kind in ("date", "datetime"):
@@ -193,12 +200,13 @@ def _since_midnight(time: datetime.time) -> float:
     return time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6
 
 
-def _with_infinities(chunk: pd.DataFrame) -> list[str]:
-    pairs = zip(chunk.columns.tolist(), chunk.dtypes.tolist(), strict=True)
-    numeric = [name for name, dtype in pairs if dtype == _FLOAT64]
+def _with_infinities(chunk: pd.DataFrame, numeric: list[str]) -> list[str]:
     numbers = columns_of(chunk, numeric)
-    # One pass over pandas' own blocks, which is far quicker than one for each column.
-    return [numeric[at] for at in np.flatnonzero(np.isinf(numbers).any().to_numpy())]
+    if numbers.size <= _FEW_CELLS:
+        is_infinite = np.isinf(numbers.to_numpy()).any(axis=0)
+    else:  # one pass over pandas' own blocks, which copies none
+        is_infinite = np.isinf(numbers).any().to_numpy()
+    return [numeric[at] for at in np.flatnonzero(is_infinite)]
 
 
 def column_names(columns: Sequence[Any]) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from procreg.context import Context
-from procreg.data.dataset import Dataset
+from procreg.data.dataset import Dataset, columns_of
 from procreg.data.frames import unscreened
 from procreg.engine.arrays import EngineError
 from procreg.engine.least_squares.blocks import Block
@@ -275,7 +275,9 @@ class ModelRows:
         count = 0
         low, total, high = (np.full(len(names), start) for start in (np.inf, 0.0, -np.inf))
         for piece in self.pieces() if names else ():
-            values = piece.chunk[names].to_numpy()[piece.used]
+            values = columns_of(piece.chunk, names).to_numpy()
+            if self.counts.used < self.counts.read:  # to tell which, the design must be coded
+                values = values[piece.used]
             low = np.minimum(low, values.min(axis=0, initial=np.inf))
             high = np.maximum(high, values.max(axis=0, initial=-np.inf))
             total, count = total + values.sum(axis=0), count + len(values)

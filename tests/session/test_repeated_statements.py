@@ -56,3 +56,13 @@ def test_a_date_is_read_under_each_pass_s_year_cutoff():
         proc append base=all data=e; run;"""
     years = "data t; do year = 1850, 1950, 2050; day = mdy(1, 1, year); output; end; run;"
     assert looped(body, years).datasets["all"]["year"].tolist() == [1850, 1950, 2050]
+
+
+def test_rows_that_a_loop_appends_keep_their_text_and_special_missing_values():
+    body = """data e; length tag $4; do k = 1 to 30 * &i; tag = "é&i"; gap = .B; output; end; run;
+        proc append base=all data=e; run;"""
+    shown = "data all; set all; code = put(gap, 1.); run;"
+    rows = looped(body, after=shown).datasets["all"]
+    assert rows["k"].tolist() == [k for size in (30, 60, 90) for k in range(1, size + 1)]
+    assert rows["tag"].tolist() == ["é1"] * 30 + ["é2"] * 60 + ["é3"] * 90
+    assert set(rows["code"]) == {"B"}

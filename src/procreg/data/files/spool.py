@@ -12,7 +12,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from procreg.data.dataset import TEXT, ColumnArrays, Dataset, Variable, columns_of, joined_chunks
+from procreg.data.dataset import (
+    TEXT,
+    ColumnArrays,
+    Dataset,
+    Variable,
+    as_array,
+    columns_of,
+    joined_chunks,
+)
 from procreg.data.files.atomic import reason
 from procreg.errors import SasError
 from procreg.record import record
@@ -232,10 +240,16 @@ def spool_of(dataset: Dataset) -> Spool | None:
 
 
 def _few_columns(dataset: Dataset) -> ColumnArrays | None:
-    """The arrays of a small data set that is all in arrays, as they are."""
+    """A small data set as arrays, if it is held so or has very few rows."""
     columns, spool = dataset.read, spool_of(dataset)
-    if spool and len(spool._chunks) == 1 and isinstance(spool._chunks[0], _Crumb):
-        columns = spool._chunks[0].columns
+    chunk = spool._chunks[0] if spool and len(spool._chunks) == 1 else None
+    if isinstance(chunk, _Crumb):
+        columns = chunk.columns
+    elif isinstance(chunk, pd.DataFrame) and len(chunk) <= _APPENDED_CRUMB_ROWS:
+        pairs = zip(
+            dataset.variables, columns_of(chunk, dataset.names).to_numpy(object).T, strict=True
+        )
+        columns = ColumnArrays({v.name: as_array(v, values) for v, values in pairs})
     if not isinstance(columns, ColumnArrays) or list(columns.arrays) != dataset.names:
         return None
     return columns if 0 < columns.rows * len(columns.arrays) <= _CRUMB_CELLS else None

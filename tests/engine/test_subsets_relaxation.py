@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
-from procreg.engine.subsets import kernel, relaxation, schedule, walk
+from procreg.engine.subsets import kernel, lanes, relaxation, schedule, walk
+from procreg.engine.subsets.compiler import climb
+from procreg.engine.subsets.local_search import MoveRules
 from procreg.engine.subsets.search import Resources, best_subsets
 
 CRITERIA = ["rsquare", "adjrsq", "cp", "aic", "aicc", "sbc"]
@@ -27,6 +29,13 @@ def cross_products(seed, rows, count, correlation, signal):
 def search(matrix, rows, **options):
     alone = Resources(threads=1)
     return best_subsets(matrix, df=rows, intercept=False, variance=1.0, resources=alone, **options)
+
+
+def sse_of_each(matrix, members):
+    """By the normal equations, for a row of members each."""
+    cross = matrix[members, -1][:, :, None]
+    slopes = np.linalg.solve(matrix[members[:, :, None], members[:, None]], cross)
+    return matrix[-1, -1] - (cross * slopes).sum(axis=(1, 2))
 
 
 def relax_everywhere(patch):
@@ -62,6 +71,55 @@ def test_relaxing_every_node_equals_brute_force(monkeypatch, rank_by, correlatio
     assert calls
 
 
+@pytest.mark.parametrize("rank_by", ["rsquare", "adjrsq", "cp", "sbc"])
+@pytest.mark.parametrize(("correlation", "signal"), [(0.0, 0.0), (0.8, 0.3)])
+def test_the_compiled_strong_bound_equals_brute_force(monkeypatch, rank_by, correlation, signal):
+    matrix = cross_products(len(rank_by), 40, 17, correlation, signal)
+    monkeypatch.setattr(schedule, "_is_small", lambda table: False)
+    monkeypatch.setattr(walk, "_PATIENCE", 0)
+    members = [np.array([*combinations(range(17), size)]) for size in range(1, 18)]
+    sse = np.concatenate([sse_of_each(matrix, chosen) for chosen in members])
+    sizes = np.concatenate([np.full(*chosen.shape) for chosen in members])
+    scores = {
+        "rsquare": sse,
+        "adjrsq": sse / (40 - sizes),
+        "cp": sse + 2 * sizes,
+        "sbc": 40 * np.log(sse) + np.log(40) * sizes,
+    }[rank_by]
+    pools = sizes * (rank_by == "rsquare")
+    order = np.lexsort([scores, pools])
+    places = np.arange(len(order)) - np.searchsorted(pools, pools)
+    for best in (1, 6):
+        winners = search(matrix, 40, best=best, rank_by=rank_by)
+        assert winners.sse == pytest.approx(sse[order[places < best]], rel=1e-9)
+
+
+@pytest.mark.parametrize("rank_by", ["rsquare", "cp"])
+def test_what_fresh_memory_holds_does_not_matter(monkeypatch, rank_by):
+    matrix = cross_products(2, 200, 43, 0.7, 0.1)
+    monkeypatch.setattr(walk, "_PATIENCE", 0)
+    expected = search(matrix, 200, best=3, rank_by=rank_by)
+    monkeypatch.setattr(walk, "empty_rows", lambda *shape: lanes.zero_rows(*shape) + np.nan)
+    assert np.array_equal(search(matrix, 200, best=3, rank_by=rank_by).masks, expected.masks)
+
+
+@pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 0), (2, 9), (3, 2)])
+def test_no_move_of_one_or_two_variables_improves_on_a_climb(seed, start):
+    matrix, count, stop = cross_products(seed, 40, 14, 0.8, 0.5), 14, 10
+    swept, is_in = lanes.zero_rows(*matrix.shape), np.arange(count) < seed
+    swept[:, : count + 1] = matrix
+    rules = MoveRules(np.ones(stop + 1), 2.0 * np.arange(stop + 1), start, 1e-9)
+    climb(swept, is_in, rules, np.empty((count, count)))
+
+    def score(members):
+        chosen = np.array([sorted(members)], int)
+        is_allowed = start <= len(members) <= stop
+        return sse_of_each(matrix, chosen)[0] + 2 * len(members) if is_allowed else np.inf
+
+    found = set(np.flatnonzero(is_in))
+    assert score(found) < min(score(found ^ {j, k}) for j in range(count) for k in range(j + 1))
+
+
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 10**6),
@@ -89,7 +147,7 @@ def test_the_strong_bound_changes_no_answer(seed, rows, count, correlation, sign
     assert np.array_equal(strong.sse, quick.sse)
 
 
-@pytest.mark.parametrize(("count", "correlation"), [(150, 0.0), (90, 0.7)])
+@pytest.mark.parametrize(("count", "correlation"), [(150, 0.0), (200, 0.0), (90, 0.7)])
 def test_many_candidates_take_few_nodes(count, correlation):
     matrix = cross_products(1, 1000, count, correlation, 1.0)
     assert search(matrix, 1000, best=5, rank_by="cp").nodes < 20_000

@@ -1,5 +1,8 @@
 """Changes to the stack: a free variable is taken in, or left out."""
 
+from math import inf
+
+from procreg.engine.subsets.lanes import padded, subtract
 from procreg.engine.subsets.proposals import propose
 from procreg.engine.subsets.state import Matrix, Scratch, SizeBounds, Stack, Vector, WalkSetting
 
@@ -28,7 +31,7 @@ def take(
     stack.part[d] -= stack.part[e]
     if stack.sse[e] <= bounds.high[setting.size + e]:
         propose(stack, bounds, setting, scratch, d, m, m, stack.sse[e], pivot[m])
-    for r in range(m):
+    for r in range(padded(m)):
         stack.ids[e][r], stack.coef[e][r] = ids[r], coef[r]
         stack.cross[e][r] = cross[r] - slope * pivot[r]
     if stack.needed[d] > 0:
@@ -46,12 +49,12 @@ def _fill_slot(stack: Stack, setting: WalkSetting, slot: int, m: int) -> None:
     pivot, scale = cov[m], 1.0 / cov[m][m]
     for r in range(m):
         source, target, factor = cov[r], stack.cov[slot][r], pivot[r] * scale
-        for c in range(m):
+        for c in range(padded(m)):
             target[c] = source[c] - factor * pivot[c]
     if setting.invertible:
         for r in range(m):
             source, target = stack.inv[slot - 1][r], stack.inv[slot][r]
-            for c in range(m):
+            for c in range(padded(m)):
                 target[c] = source[c]
 
 
@@ -64,10 +67,15 @@ def _part_of_in(stack: Stack, bounds: SizeBounds, setting: WalkSetting, d: int) 
     return 0.5 if floor <= bounds.high[setting.size + d + (reach + 1) // 2] else 0.98
 
 
-def settle(stack: Stack, gain: Vector, d: int, useless: float, needed: float) -> None:
-    """Drop the variables whose gain is too low, and put last those that must be taken."""
-    if stack.reach[d] == 0:
-        return
+def settle(stack: Stack, high: Vector, size: int, scratch: Scratch, d: int, floor: float) -> None:
+    """Drop the variables whose gain is too low, and put last those that must be taken.
+
+    A subset's SSE is at least `floor` plus the gains of those that it leaves out.
+    """
+    gain = scratch.gain
+    useless, needed = _decisive_gains(
+        high, size, stack.reach[d], stack.free[d], floor, scratch.rising
+    )
     inv, coef = stack.inv[stack.slot[d]], stack.coef[d]
     for j in range(stack.free[d] - 1, -1, -1):
         if gain[j] < useless:
@@ -76,8 +84,7 @@ def settle(stack: Stack, gain: Vector, d: int, useless: float, needed: float) ->
             stack.free[d], gain[j] = m, gain[m]
             shift = coef[m] / inv[m][m]
             stack.floor[d] += shift * coef[m]
-            for r in range(m):
-                coef[r] -= shift * inv[m][r]
+            subtract(coef, shift, inv[m], m)
             eliminate(inv, m)
     for j in range(stack.free[d] - 1, -1, -1):
         if gain[j] > needed:
@@ -86,14 +93,30 @@ def settle(stack: Stack, gain: Vector, d: int, useless: float, needed: float) ->
     stack.reach[d] = min(stack.reach[d], stack.free[d])
 
 
+def _decisive_gains(
+    high: Vector, size: int, reach: int, m: int, floor: float, rising: Vector
+) -> tuple[float, float]:
+    """The gain below which a variable is in no winner, and that above which it is in all.
+
+    The bound for t variables takes the t largest gains. Any exchange uses up some of its gap.
+    """
+    useless, needed = inf, -inf
+    for t in range(1, reach + 1):
+        left_out = m - t
+        gap = high[size + t] - floor - rising[left_out]
+        if gap >= 0.0:
+            useless = min(useless, rising[left_out + 1] - rising[left_out] - gap)
+            if left_out > 0:
+                needed = max(needed, rising[left_out] - rising[left_out - 1] + gap)
+    return useless, needed
+
+
 def eliminate(matrix: Matrix, m: int) -> None:
     """Pivot on variable m, which fixes it in `cov`, or leaves it out of `inv`."""
     pivot = matrix[m]
     scale = 1.0 / pivot[m]
     for r in range(m):
-        row, factor = matrix[r], pivot[r] * scale
-        for c in range(m):
-            row[c] -= factor * pivot[c]
+        subtract(matrix[r], pivot[r] * scale, pivot, m)
 
 
 def _exchange(stack: Stack, d: int, j: int, k: int) -> None:
@@ -109,7 +132,7 @@ def _exchange(stack: Stack, d: int, j: int, k: int) -> None:
 
 def _swap(matrix: Matrix, m: int, j: int, k: int) -> None:
     one, other = matrix[j], matrix[k]
-    for c in range(m):
+    for c in range(padded(m)):
         one[c], other[c] = other[c], one[c]
     for r in range(m):
         row = matrix[r]

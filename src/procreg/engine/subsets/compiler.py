@@ -2,19 +2,18 @@
 
 import inspect
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.dispatcher import Dispatcher
-from numba.extending import register_jitable
+from numba.extending import overload
 
 from procreg.compiling import announcing_compilation, compile_cached
 from procreg.engine.subsets import (
     branching,
     diagonal,
     kernel,
+    lanes,
     local_search,
     proposals,
     refit,
@@ -30,22 +29,36 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,  # the kernel allocates nothing, and counting references to rows is costly
 }
 _NOT_INLINED = (relaxation.relax, slopes.relaxed_floor)
-
-
-def _dispatcher(function: Callable[..., None], *modules: ModuleType) -> Dispatcher:
-    """Compile `function`, which calls the other functions of these modules."""
-    for module in modules:
-        for _, helper in inspect.getmembers(module, inspect.isfunction):
-            if helper.__module__ == module.__name__ and helper is not function:
-                register_jitable(**_OPTIONS, forceinline=helper not in _NOT_INLINED)(helper)
-    return compile_cached(function, modules, **_OPTIONS, nogil=True)
-
-
-descend = _dispatcher(
-    kernel.descend, kernel, branching, proposals, relaxation, diagonal, slopes, shares, state
+_MODULES = (
+    branching,
+    diagonal,
+    kernel,
+    lanes,
+    local_search,
+    proposals,
+    refit,
+    relaxation,
+    shares,
+    slopes,
+    state,
 )
-fit_each = _dispatcher(refit.fit_each, refit)
-climb = _dispatcher(local_search.climb, local_search)
+
+
+def _register_functions() -> None:
+    """Let compiled code call the functions of these modules."""
+    for module in _MODULES:
+        for _, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__:
+                body = lanes.whole_lanes if function is lanes.padded else function
+                options: Any = _OPTIONS | {"forceinline": function not in _NOT_INLINED}
+                overload(function, jit_options=options, strict=False)(lambda *_, body=body: body)
+
+
+_register_functions()
+descend, fit_each, climb = (
+    compile_cached(function, _MODULES, **_OPTIONS, nogil=True)
+    for function in (kernel.descend, refit.fit_each, local_search.climb)
+)
 
 
 def load(arguments: tuple[Any, ...], on_compile: Callable[[], None] | None) -> None:
@@ -53,4 +66,4 @@ def load(arguments: tuple[Any, ...], on_compile: Callable[[], None] | None) -> N
     with announcing_compilation(on_compile or (lambda: None)):
         descend.compile(tuple(numba.typeof(argument) for argument in arguments))
         rules = local_search.MoveRules(np.ones(1), np.zeros(1), 0, 0.0)
-        climb(np.eye(2), np.zeros(1, bool), rules, np.zeros((1, 1)))
+        climb(np.eye(2, lanes.LANES), np.zeros(1, bool), rules, np.zeros((1, 1)))

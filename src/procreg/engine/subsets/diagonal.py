@@ -7,7 +7,8 @@ in V, one variable at a time, from where the last node left off. That yields a d
 factorization proves that it leaves cov - diag(d) semidefinite.
 """
 
-from procreg.engine.subsets.slopes import dot, next_price, relaxed_slope
+from procreg.engine.subsets.lanes import dot, fill_padding, padded
+from procreg.engine.subsets.slopes import next_price, relaxed_slope
 from procreg.engine.subsets.state import (
     DIAGONAL,
     EIGENVECTOR,
@@ -19,12 +20,15 @@ from procreg.engine.subsets.state import (
     WalkSetting,
 )
 
-_SWEEPS, _FIRST_SWEEPS = 3, 30
-_OVERRELAXATION = 1.3
+_SWEEPS, _FIRST_SWEEPS = 4, 30
+_SWEEPS_BY_MARGIN = 45  # a wide margin shows that the path converges slowly
+_OVERRELAXATION = 1.35
 # As shares of the even diagonal: the least that d may be, and the room left for not converging.
 # The room widens along a path where the proof fails at first, and narrows where it holds.
-_LEAST_DIAGONAL, _FIRST_MARGIN, _WIDEST_MARGIN = 0.5, 0.04, 0.4
-_WIDENING, _NARROWING = 1.4, 0.9
+_LEAST_DIAGONAL, _FIRST_MARGIN, _WIDEST_MARGIN = 0.6, 0.03, 0.4
+_WIDENING, _NARROWING = 1.25, 0.9
+_FIRST_SHRINKAGE = 0.015  # of a d whose proof fails
+_NOISE = 0.1  # as a share of the slope that would just pay a variable's price
 
 
 def fit_diagonal(
@@ -38,12 +42,12 @@ def fit_diagonal(
     _add_noise(m, space, price)
     for _ in range(_FIRST_SWEEPS if is_first else 1):
         _set_even_diagonal(stack.inv[slot], m, space)
-    for _ in range(_FIRST_SWEEPS if is_first else _SWEEPS):
+    for _ in range(_FIRST_SWEEPS if is_first else _SWEEPS + int(_SWEEPS_BY_MARGIN * margin)):
         members = _improve_diagonal(cov, stack.cross[level], m, space, price, margin)
         price = next_price(bounds, setting.size + level, stack.reach[level], members, price)
     stack.price[level], stack.margin[level] = price, margin * _NARROWING
 
-    shrinkage = 0.02
+    shrinkage = _FIRST_SHRINKAGE
     while not _is_definite(cov, m, space):
         stack.margin[level] = min(margin * _WIDENING, _WIDEST_MARGIN)
         if shrinkage > 0.5:
@@ -59,19 +63,20 @@ def fit_diagonal(
 def _add_noise(m: int, space: Relaxation, price: float) -> None:
     """It revives directions that died out."""
     for k in range(EIGENVECTOR + 1):
-        row, amount = space.solution[k], 0.01 if k == EIGENVECTOR else 0.01 * price**0.5
+        row, amount = space.solution[k], 0.01 if k == EIGENVECTOR else _NOISE * price**0.5
         for j in range(m):
             row[j] += amount * space.noise[k][j]
 
 
 def _set_even_diagonal(inv: Matrix, m: int, space: Relaxation) -> None:
     """About the largest multiple of the tolerances that is a valid d, by a power iteration."""
-    vector, scaled, even = space.solution[EIGENVECTOR], space.pull, space.even
+    vector, scaled, even = space.solution[EIGENVECTOR], space.residual, space.even
     before = after = 0.0
     for j in range(m):
         even[j] = 1.0 / inv[j][j]
         scaled[j] = vector[j] * even[j] ** 0.5
         before += vector[j] * vector[j]
+    fill_padding(scaled, m, 0.0)
     for j in range(m):
         vector[j] = dot(inv[j], scaled, m) * even[j] ** 0.5
         after += vector[j] * vector[j]
@@ -111,7 +116,7 @@ def _improve_diagonal(
 
 def _is_definite(cov: Matrix, m: int, space: Relaxation) -> bool:
     """Whether cov - diag(d) has a Cholesky factor."""
-    factor, sums = space.factor, space.gain
+    factor, sums = space.factor, space.sums
     for j in range(m):
         for r in range(j, m, 4):
             _four_dots(factor[j], factor, r, j, sums, r)
@@ -128,7 +133,7 @@ def _four_dots(vector: Vector, matrix: Matrix, row: int, length: int, out: Vecto
     """The products of a vector with four rows from `row` on, which is faster than one by one."""
     first, second, third, fourth = matrix[row], matrix[row + 1], matrix[row + 2], matrix[row + 3]
     a = b = c = d = 0.0
-    for i in range(length):
+    for i in range(padded(length)):
         a += vector[i] * first[i]
         b += vector[i] * second[i]
         c += vector[i] * third[i]

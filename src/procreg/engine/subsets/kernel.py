@@ -13,6 +13,7 @@ branches on one variable at a time. "In" goes a level down the stack; "out" then
 from math import inf
 
 from procreg.engine.subsets.branching import eliminate, settle, take
+from procreg.engine.subsets.lanes import fill_padding, padded
 from procreg.engine.subsets.proposals import enumerate_last_two, precedes
 from procreg.engine.subsets.relaxation import most_contested, relax
 from procreg.engine.subsets.shares import sum_shares
@@ -31,7 +32,7 @@ from procreg.engine.subsets.state import (
     WalkSetting,
 )
 
-_NARROWEST_RELAXED = 18  # free variables; with fewer, the quick bounds finish sooner
+_NARROWEST_RELAXED = 14  # free variables; with fewer, the quick bounds finish sooner
 # Where the strong bound mostly does well, a poor one has only failed to converge, and the next
 # node goes on from it. Each success takes 1 off the doubt.
 _DOUBT_OF_FAILURE, _DISTRUST = 4, 20
@@ -57,15 +58,16 @@ def descend(
         if m > 0 and stack.reach[d] > 0 and stack.needed[d] == 0:
             _bound(stack, bounds, setting, scratch, d, returning)
             work_beside = tally[WORK] - stack.began[d] if returning else 0
-            may_relax = m <= len(space.diagonal) and tally[WORK] > setting.patience
+            may_relax = m <= setting.widest_relaxed and tally[WORK] > setting.patience
             relaxed = may_relax and _is_worth_relaxing(
                 stack, bounds, setting, tally, d, work_beside
             )
         if relaxed:
             tally[WORK] += _cost_of_relaxing(m)
-            useless, needed = relax(stack, bounds, setting, space, d, scratch.rising)
+            floor = relax(stack, bounds, setting, scratch, space, d)
             _update_doubt(tally, stack.promising[d])
-            settle(stack, space.gain, d, useless, needed)
+            if stack.reach[d] > 0 and floor > -inf:
+                settle(stack, bounds.high, setting.size + d, scratch, d, floor)
         if stack.free[d] == 0 or stack.reach[d] == 0:
             d, returning = d - 1, True
         elif stack.reach[d] <= 2:
@@ -117,6 +119,7 @@ def _bound(
     for r in range(m):
         coef[r] -= shift * pivot[r]
         cost[r] = coef[r] * coef[r] / (inv[r][r] - scale * pivot[r] * pivot[r])
+    fill_padding(cost, m, 0.0)
     reach = _lower_reach(cost, m, bounds.high, setting.size + d, stack.floor[d], reach)
     if reach == 0:
         stack.reach[d] = 0
@@ -174,7 +177,7 @@ def _lower_reach(cost: Vector, m: int, high: Vector, size: int, floor: float, re
     """Give up the largest size while too few variables are cheap enough to be left out of it."""
     while reach > 0:
         spare, cheap = high[size + reach] - floor, m
-        for r in range(m if spare >= 0 else 0):
+        for r in range(padded(m) if spare >= 0 else 0):
             cheap -= cost[r] > spare
         if spare >= 0 and cheap >= m - reach:
             break

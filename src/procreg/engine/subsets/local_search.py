@@ -3,6 +3,7 @@
 from math import inf
 from typing import NamedTuple
 
+from procreg.engine.subsets.lanes import subtract
 from procreg.engine.subsets.state import Matrix, Vector
 
 
@@ -18,8 +19,8 @@ class MoveRules(NamedTuple):
 def climb(swept: Matrix, is_in: Vector, rules: MoveRules, scores: Matrix) -> None:
     """Move from the flagged subset until no change of one or two variables improves it.
 
-    `swept` comes as the cross products. `scores` is left with the score after moving the row's
-    variable and then the column's; on the diagonal, that one only.
+    `swept` comes as the cross products, in padded rows. `scores` is left with the score after
+    moving the row's variable and then the column's; on the diagonal, that one only.
     """
     count, size = len(is_in), 0
     for j in range(count):
@@ -45,9 +46,7 @@ def _sweep(swept: Matrix, is_in: Vector, j: int) -> int:
     pivots, scale, step = swept[j], 1.0 / swept[j, j], _step(is_in, j)
     for r in range(len(swept)):
         if r != j:
-            row, factor = swept[r], pivots[r] * scale
-            for c in range(len(row)):
-                row[c] -= factor * pivots[c]
+            subtract(swept[r], pivots[r] * scale, pivots, len(swept))
     for r in range(len(swept)):
         swept[r, j] = pivots[r] = step * pivots[r] * scale
     pivots[j], is_in[j] = -scale, not is_in[j]
@@ -59,7 +58,7 @@ def _best_single(swept: Matrix, is_in: Vector, size: int, rules: MoveRules, scor
     for j in range(len(is_in)):
         scores[j, j] = inf
         if size > rules.start if is_in[j] else swept[j, j] > rules.least_pivot:
-            sse = cross[-1] - cross[j] * cross[j] / swept[j, j]
+            sse = cross[len(is_in)] - cross[j] * cross[j] / swept[j, j]
             scores[j, j] = _score(sse, size + _step(is_in, j), rules)
         if scores[j, j] < scores[best, best]:
             best = j
@@ -74,6 +73,7 @@ def _best_pair(
     for r in range(len(is_in)):
         row, scale = swept[r], 1.0 / swept[r, r]
         slope, may_move = cross[r] * scale, is_in[r] or row[r] > rules.least_pivot
+        after_first = cross[len(is_in)] - slope * cross[r]
         for c in range(len(is_in)):
             if c == r:
                 continue
@@ -82,7 +82,7 @@ def _best_pair(
                 pivot = swept[c, c] - scale * row[c] * row[c]
                 new_size = size + _step(is_in, r) + _step(is_in, c)
                 if new_size >= rules.start and (is_in[c] or pivot > rules.least_pivot):
-                    sse = cross[-1] - slope * cross[r] - (cross[c] - slope * row[c]) ** 2 / pivot
+                    sse = after_first - (cross[c] - slope * row[c]) ** 2 / pivot
                     scores[r, c] = _score(sse, new_size, rules)
                     if scores[r, c] < lowest:
                         first, second, lowest = r, c, scores[r, c]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from procreg.engine.subsets.lanes import zero_rows
 from procreg.record import record
 
 EPS = float(np.finfo(float).eps)
@@ -63,7 +64,7 @@ class ScaledProblem:
         if self.compiled:
             from procreg.engine.subsets.compiler import fit_each
 
-            work = np.empty((self.count + 3, width + 1))
+            work = zero_rows(self.count + 3, width + 1)
             fit_each(self.factor.T, masks, float(self.singular), work, sse, slopes)
         else:
             step = max(1, _BATCH_CELLS // ((width + 1) * len(self.factor)))

@@ -1,5 +1,6 @@
 """The kernel's dealings with whole subsets: it proposes them, and tightens its bounds by them."""
 
+from procreg.engine.subsets.lanes import padded
 from procreg.engine.subsets.state import (
     FIXED,
     FREE,
@@ -35,9 +36,9 @@ def enumerate_last_two(
         if stack.reach[d] < 2:
             continue
         lack, hits = max(one - bounds.high[size + 2], -1.0), 0
-        for c in range(r):
+        for c in range(padded(r)):
             left = cross[c] - slope * row[c]
-            hits += left * left >= lack * (spread[c] - scale * row[c] * row[c])
+            hits += (c < r) & (left * left >= lack * (spread[c] - scale * row[c] * row[c]))
         for c in range(r if hits else 0):
             pivot = spread[c] - scale * row[c] * row[c]
             if pivot >= tiny:

@@ -6,6 +6,8 @@ place to its old one. LAPACK cannot use that.
 
 from typing import Any
 
+from procreg.engine.subsets.lanes import LANES, padded
+
 
 def fit_each(columns: Any, masks: Any, singular: float, work: Any, sse: Any, slopes: Any) -> None:
     """Set each subset's SSE, or -1 without full rank, and its slopes. The response is last."""
@@ -43,15 +45,17 @@ def _reflect(work: Any, j: int, end: int, width: int, sums: Any) -> float:
         return square
     pivot = -(square**0.5) if work[j, j] > 0 else square**0.5
     work[j, j] -= pivot
-    scale, sums = 1.0 / (pivot * work[j, j]), sums[j + 1 : width]
+    # Whole lanes are quicker, and what they change below the diagonal is never used.
+    first, last = (j + 1) & -LANES, padded(width)
+    scale, sums = 1.0 / (pivot * work[j, j]), sums[first:last]
     for c in range(len(sums)):
         sums[c] = 0.0
     for r in range(j, end):
-        row, factor = work[r, j + 1 : width], work[r, j] * scale
+        row, factor = work[r, first:last], work[r, j] * scale
         for c in range(len(sums)):
             sums[c] += factor * row[c]
     for r in range(j, end):
-        row, factor = work[r, j + 1 : width], work[r, j]
+        row, factor = work[r, first:last], work[r, j]
         for c in range(len(sums)):
             row[c] += factor * sums[c]
     work[j, j] = pivot

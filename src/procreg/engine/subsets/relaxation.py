@@ -13,17 +13,20 @@ that it inherits before it pays for a better.
 from math import inf
 
 from procreg.engine.subsets.diagonal import fit_diagonal
+from procreg.engine.subsets.lanes import fill_padding
 from procreg.engine.subsets.slopes import relaxed_floor
 from procreg.engine.subsets.state import (
     DIAGONAL,
     EIGENVECTOR,
     Relaxation,
+    Scratch,
     SizeBounds,
     Stack,
     Vector,
     WalkSetting,
 )
 
+_WEIGHT_OF_SLOPE = 0.45  # in the choice of a branch, beside 1 for each column of V
 _PROMISING_GAP = 0.8  # as a share of the gap that the quick bound leaves
 
 
@@ -31,35 +34,34 @@ def relax(
     stack: Stack,
     bounds: SizeBounds,
     setting: WalkSetting,
+    scratch: Scratch,
     space: Relaxation,
     level: int,
-    quick_rising: Vector,
-) -> tuple[float, float]:
-    """Lower the node's reach, and set each free variable's gain.
+) -> float:
+    """Lower the node's reach, and replace the quick bound's gains.
 
-    Return the gain below which a variable is in no winner, and that above which it is in all.
+    Return the bound with every gain taken, or -inf if there is none.
     """
     m, size, reach = stack.free[level], setting.size + level, stack.reach[level]
-    stack.promising[level] = False
+    high, rising = bounds.high, scratch.rising
+    quick_gap = _widest_gap(high, size, reach, m, stack.floor[level], rising)
     _recall(stack, space, level)
     floor, gap = -inf, inf
     if space.solution[DIAGONAL][0] > 0.0:
-        floor = relaxed_floor(stack, bounds, setting, space, level)
-        gap = _widest_gap(bounds.high, size, reach, m, floor, space.rising)
-    if gap >= 0.0:
-        floor = -inf
-        if fit_diagonal(stack, bounds, setting, space, level):
-            floor = relaxed_floor(stack, bounds, setting, space, level)
-            gap = _widest_gap(bounds.high, size, reach, m, floor, space.rising)
+        floor = relaxed_floor(stack, bounds, setting, scratch, space, level)
+        gap = _widest_gap(high, size, reach, m, floor, rising)
+    if gap >= 0.0 and fit_diagonal(stack, bounds, setting, space, level):
+        floor = relaxed_floor(stack, bounds, setting, scratch, space, level)
+        gap = _widest_gap(high, size, reach, m, floor, rising)
     _remember(stack, space, level)
     if not abs(floor) < inf:
-        return -inf, inf
-    quick_gap = _widest_gap(bounds.high, size, reach, m, stack.floor[level], quick_rising)
+        stack.promising[level] = False
+        return -inf
     stack.promising[level] = gap < _PROMISING_GAP * quick_gap
-    while reach > 0 and floor + space.rising[m - reach] > bounds.high[size + reach]:
+    while reach > 0 and floor + rising[m - reach] > high[size + reach]:
         reach -= 1
     stack.reach[level] = reach
-    return _decisive_gains(bounds.high, size, reach, m, floor, space.rising)
+    return floor
 
 
 def most_contested(stack: Stack, space: Relaxation, level: int) -> int:
@@ -67,8 +69,8 @@ def most_contested(stack: Stack, space: Relaxation, level: int) -> int:
     cov, ids, saved = stack.cov[stack.slot[level]], stack.ids[level], space.saved[level + 1]
     chosen, most = 0, -1.0
     for j in range(stack.free[level]):
-        weight = 0.0
-        for k in range(EIGENVECTOR):
+        weight = _WEIGHT_OF_SLOPE * saved[0][ids[j]] ** 2
+        for k in range(1, EIGENVECTOR):
             weight += saved[k][ids[j]] ** 2
         weight *= cov[j][j] - saved[DIAGONAL][ids[j]]
         if weight > most:
@@ -83,6 +85,7 @@ def _recall(stack: Stack, space: Relaxation, level: int) -> None:
         row = space.solution[k]
         for j in range(stack.free[level]):
             row[j] = saved[k][ids[j]]
+        fill_padding(row, stack.free[level], 0.0)
 
 
 def _remember(stack: Stack, space: Relaxation, level: int) -> None:
@@ -99,18 +102,3 @@ def _widest_gap(high: Vector, size: int, reach: int, m: int, floor: float, risin
     for t in range(1, reach + 1):
         gap = max(gap, high[size + t] - floor - rising[m - t])
     return gap
-
-
-def _decisive_gains(
-    high: Vector, size: int, reach: int, m: int, floor: float, rising: Vector
-) -> tuple[float, float]:
-    """The bound for t variables takes the t largest gains. Any exchange uses up some of its gap."""
-    useless, needed = inf, -inf
-    for t in range(1, reach + 1):
-        left_out = m - t
-        gap = high[size + t] - floor - rising[left_out]
-        if gap >= 0.0:
-            useless = min(useless, rising[left_out + 1] - rising[left_out] - gap)
-            if left_out > 0:
-                needed = max(needed, rising[left_out] - rising[left_out - 1] + gap)
-    return useless, needed

@@ -101,7 +101,7 @@ class _Scheduler:
         refit = not _is_small(self.table) and problem.count <= _REFIT_CANDIDATES
         self.job = self.job._replace(problem=replace(problem, compiled=refit), compiled=True)
         self._dissolve()
-        load_kernel(self.job, self.table.cuts, self.resources.on_compile)
+        load_kernel(self.job, self.table, self.resources.on_compile)
         self.began = time.perf_counter()
 
     def seed(self) -> None:

@@ -114,7 +114,10 @@ def most_listed(
 ) -> int:
     """The most subsets that a search among this many unforced candidates can return."""
     stop = candidates if stop is None else min(stop, candidates)
-    counts = [comb(candidates, size) for size in range(start, stop + 1)]
+    counts = [1]
+    for size in range(stop):  # many times as fast as `comb` for each
+        counts.append(counts[-1] * (candidates - size) // (size + 1))
+    counts = counts[start : max(stop + 1, 0)]
     if best is None:
         return sum(counts)
     return sum(min(best, n) for n in counts) if rank_by == "rsquare" else min(best, sum(counts))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from procreg.engine.subsets.lanes import zero_rows
 from procreg.engine.subsets.local_search import MoveRules
 from procreg.engine.subsets.table import WinnerTable
 
@@ -22,7 +23,9 @@ def find_seeds(table: WinnerTable) -> np.ndarray:
     least_pivot = max(problem.singular, _LEAST_PIVOT)
     rules = MoveRules(ranking.scale, ranking.offset, int(ranking.start), least_pivot)
     scores = np.full((count, count), np.inf)
-    climb(problem.factor.T @ problem.factor, is_in, rules, scores)
+    cross = zero_rows(count + 1, count + 1)
+    cross[:, : count + 1] = problem.factor.T @ problem.factor
+    climb(cross, is_in, rules, scores)
     masks = np.tile(is_in, (min(ranking.best, _MOST_SEEDS, count * (count + 1) // 2), 1))
     if len(masks) > 1:
         rows = np.arange(1, len(masks))

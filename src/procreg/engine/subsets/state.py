@@ -51,6 +51,7 @@ class WalkSetting(NamedTuple):
     slack: float  # the most that rounding can move an SSE
     singular: float
     zero: float
+    widest_relaxed: int  # the most free variables of a node that may be relaxed
     eager: bool  # whether to relax a node before its subtree has proved large
     patience: int  # work to be done before any node is relaxed
 
@@ -60,8 +61,8 @@ class Scratch(NamedTuple):
     marks: Vector
     cost: Vector
     weight: Vector
-    share: Vector
-    rising: Vector
+    gain: Vector  # the least that leaving out each free variable adds to the node's bound
+    rising: Vector  # the running sums of the gains, from the smallest up
     proposed: Matrix  # flags of each subset that may be a winner
     proposed_sse: Vector
     tally: Vector  # indexed by the names below
@@ -80,9 +81,7 @@ class Relaxation(NamedTuple):
     factor: Matrix  # of R
     diagonal: Vector  # a d that is not yet proved
     even: Vector  # a d that favours no variable
-    pull: Vector  # cross - R b
-    gain: Vector
-    rising: Vector
+    residual: Vector  # cross - cov b
     sums: Vector
 
 

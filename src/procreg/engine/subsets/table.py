@@ -1,5 +1,6 @@
 """The best subsets found so far, and the bounds that they put on the rest of the search."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,6 @@ class WinnerTable:
         self.sse, self.slopes = np.empty(0), np.empty((0, 0))
         self.sizes = np.empty(0, np.int64)
         self._absent = _pack(np.empty((0, problem.count), bool))
-        self.cuts = self._cuts()
 
     def masks(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         packed = self._absent[rows].view(np.uint8).reshape(-1, self._absent.itemsize)
@@ -62,34 +62,43 @@ class WinnerTable:
         """Offer subsets. One that is already here changes nothing."""
         sizes = fits.masks.sum(axis=1)
         new = sizes >= self.ranking.start
-        new[new] = fits.sse[new] <= self.cuts.high[sizes[new]]
+        if len(self.sse):
+            new[new] = fits.sse[new] <= self.cuts.high[sizes[new]]
         if not new.any():
             return
         absent = np.concatenate([self._absent, _pack(fits.masks[new])])
+        order = np.unique(absent, return_index=True)[1]
+        if len(order) == len(self.sse):
+            return
         sse = np.concatenate([self.sse, fits.sse[new]])
         sizes = np.concatenate([self.sizes, sizes[new]])
         slopes = np.zeros((len(sse), max(self.slopes.shape[1], fits.slopes.shape[1])))
         slopes[: len(self.sse), : self.slopes.shape[1]] = self.slopes
         slopes[len(self.sse) :, : fits.slopes.shape[1]] = fits.slopes[new]
-        order = np.unique(absent, return_index=True)[1]
         pools = self.ranking.pool[sizes[order]]
         ranked = np.lexsort([sizes[order], self._cells(sse[order], sizes[order]), pools])
         order, pools = order[ranked], pools[ranked]
         order = order[np.arange(len(order)) - np.searchsorted(pools, pools) < self.ranking.best]
         self._absent, self.sse, self.sizes = absent[order], sse[order], sizes[order]
-        self.slopes, self.cuts = slopes[order], self._cuts()
+        self.slopes = slopes[order]
+        vars(self).pop("cuts", None)
 
     def _cells(self, sse: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         scores = sse * self.ranking.scale[sizes] + self.ranking.offset[sizes]
         return (scores.view(np.int64) + _HALF_CELL) >> _CELL_BITS
 
-    def _cuts(self) -> Cuts:
+    @cached_property
+    def cuts(self) -> Cuts:
         ranking, zero = self.ranking, self.problem.zero
         high, low = np.full((2, ranking.stop + 1), np.inf)
         last = np.zeros((ranking.stop + 1, self.problem.count), bool)
+        high[: ranking.start] = -np.inf
+        if len(self.sse) < ranking.best:
+            return Cuts(high, low, last)
         pools = ranking.pool[self.sizes]
         ends = np.searchsorted(pools, ranking.pool, side="right")
-        full = np.flatnonzero(ends - np.searchsorted(pools, ranking.pool) >= ranking.best)
+        is_full = ends - np.searchsorted(pools, ranking.pool) >= ranking.best
+        full = is_full[ranking.start :].nonzero()[0] + ranking.start
         rows = ends[full] - 1
         middle = self._cells(self.sse[rows], self.sizes[rows]) << _CELL_BITS
         edges = np.maximum([middle - _HALF_CELL, middle + _HALF_CELL], 0).view(float)
@@ -100,7 +109,6 @@ class WinnerTable:
         high[full] = np.where(full > self.sizes[rows], below, above)
         low[full] = np.where(full == self.sizes[rows], below, np.inf)
         last[full] = self.masks(rows)
-        high[: ranking.start] = -np.inf
         return Cuts(high, low, last)
 
 

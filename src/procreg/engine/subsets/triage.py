@@ -8,6 +8,7 @@ from math import comb
 
 import numpy as np
 
+from procreg.engine.least_squares import triangle
 from procreg.engine.subsets.problem import EPS
 from procreg.engine.subsets.table import Cuts
 from procreg.engine.subsets.walk import Job, Start, Subtree
@@ -69,7 +70,7 @@ def _bounded(r: np.ndarray, reach: int, df: int) -> Start | int:
     if lost.any():
         return int(lost.argmax())
     r = r / np.append(lengths, 1.0)
-    root = np.linalg.inv(r[:-1, :-1])
+    root = triangle.inverse(r[:-1, :-1])
     cov, inv, coef = r.T @ r, root @ root.T, root @ r[:-1, -1]
     sse, floor, inflation = cov[-1, -1], r[-1, -1] ** 2, inv.trace()
     slack = 4 * EPS * inflation * sse

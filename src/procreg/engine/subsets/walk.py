@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from procreg.engine.subsets import kernel
+from procreg.engine.subsets.lanes import empty_rows, whole_lanes, zero_rows
 from procreg.engine.subsets.problem import ScaledProblem
 from procreg.engine.subsets.state import (
     DIAGONAL,
@@ -22,7 +23,7 @@ from procreg.engine.subsets.state import (
     Stack,
     WalkSetting,
 )
-from procreg.engine.subsets.table import Cuts, SubsetRanking
+from procreg.engine.subsets.table import Cuts, SubsetRanking, WinnerTable
 
 _STACK_CELLS = 1 << 23
 _FIT_FLOPS = 5_000_000_000  # keeps the fitting of one slice's finds well under a second
@@ -78,21 +79,20 @@ class Walk:
         # An invertible subtree has no redundant variable, and pivots on a scale of its own.
         singular = 0.0 if invertible else problem.singular
         eager, patience = job.is_long and ranking.is_pooled, 0 if job.is_long else _PATIENCE
+        widest = min(len(subtree.free), _WIDEST_RELAXED) if invertible and job.compiled else 0
         self.setting = WalkSetting(
             len(subtree.fixed),
             invertible,
             float(start.slack),
             singular,
             problem.zero,
+            widest,
             eager,
             patience,
         )
         self.stack = Stack(*map(self._native, _stack(subtree, start)))
         self.scratch = Scratch(*map(self._native, _scratch(job, subtree)))
-        width = len(subtree.free) if invertible and job.compiled else 0
-        self.relaxation = _relaxation(
-            min(width, _WIDEST_RELAXED), len(self.stack.free), problem.count
-        )
+        self.relaxation = _relaxation(widest, len(self.stack.free), problem.count)
         self._high, pools = np.full(ranking.stop + 1, np.inf), ranking.pool[-1] + 1
         scores = np.full(
             (pools, ranking.best if pools * ranking.best <= _SCORE_CELLS else 0), np.inf
@@ -172,13 +172,13 @@ class Walk:
         return array if self.compiled else array.tolist()
 
 
-def load_kernel(job: Job, cuts: Cuts, on_compile: Callable[[], None] | None) -> None:
+def load_kernel(job: Job, table: WinnerTable, on_compile: Callable[[], None] | None) -> None:
     from procreg.engine.subsets import compiler
 
     if not compiler.descend.overloads:
         first = Subtree(np.empty(0, int), np.zeros(1, int), True, 0.0)
         example = Walk(job, first, Start(np.eye(2), None, np.zeros(1), 0.0, 0.0, 1))
-        compiler.load(example.arguments(cuts), on_compile)
+        compiler.load(example.arguments(table.cuts), on_compile)
 
 
 def _compiled() -> Any:
@@ -190,18 +190,19 @@ def _compiled() -> Any:
 def _stack(subtree: Subtree, start: Start) -> Stack:
     m = len(subtree.free)
     levels = max(2, min(start.reach, _STACK_CELLS // (m * m) + 3))
-    cov = np.empty((levels, m, m))
-    inv = np.empty((levels, m, m) if start.inv is not None else (levels, 1, 1))
-    cross, coef = np.zeros((2, levels, m))
-    ids = np.zeros((levels, m), np.int64)
+    cov = empty_rows(levels, m, m)
+    inv = empty_rows(levels, m, m) if start.inv is not None else empty_rows(levels, 1, 1)
+    cross, coef = zero_rows(2, levels, m)
+    ids = np.zeros(cross.shape, np.int64)
     slot, free, reach, needed, began, guide, promising = np.zeros((7, levels), np.int64)
     sse, floor, part, price, margin = np.zeros((5, levels))
     promising[0] = True
     # The kernel takes variables from the end.
-    cov[0], cross[0], sse[0] = start.cov[-2::-1, -2::-1], start.cov[-1, -2::-1], start.cov[-1, -1]
+    cov[0, :, m:] = inv[0, :, m:] = 0.0
+    cov[0, :, :m], cross[0, :m] = start.cov[-2::-1, -2::-1], start.cov[-1, -2::-1]
     if start.inv is not None:
-        inv[0] = start.inv[::-1, ::-1]
-    coef[0], ids[0] = start.coef[::-1], subtree.free[::-1]
+        inv[0, :, :m] = start.inv[::-1, ::-1]
+    coef[0, :m], ids[0, :m], sse[0] = start.coef[::-1], subtree.free[::-1], start.cov[-1, -1]
     free[0], reach[0], floor[0], part[0] = m, start.reach, start.floor, subtree.share
     return Stack(
         cov,
@@ -228,10 +229,10 @@ def _scratch(job: Job, subtree: Subtree) -> Scratch:
     count, capacity = job.problem.count, job.capacity
     root, marks = np.zeros((2, count), np.uint8)
     root[subtree.fixed] = 1
-    cost, weight, share, rising = np.zeros((4, len(subtree.free) + 1))
+    cost, weight, gain, rising = zero_rows(4, whole_lanes(len(subtree.free)) + 1)
     proposed = np.empty((capacity, count), np.uint8)
     tally = np.zeros(WORK + 1, np.int64)
-    return Scratch(root, marks, cost, weight, share, rising, proposed, np.empty(capacity), tally)
+    return Scratch(root, marks, cost, weight, gain, rising, proposed, np.empty(capacity), tally)
 
 
 def _relaxation(width: int, levels: int, count: int) -> Relaxation:
@@ -239,10 +240,9 @@ def _relaxation(width: int, levels: int, count: int) -> Relaxation:
     rows = DIAGONAL + 1
     saved = np.empty((levels + 1, rows, count if width else 0))
     saved[0] = 0.0
-    solution, factor = np.zeros((rows, width)), np.zeros((width + 3, width))
-    diagonal, even = np.zeros((2, width))
-    pull, gain, rising, sums = np.zeros((4, width + rows))
-    return Relaxation(solution, saved, _noise(), factor, diagonal, even, pull, gain, rising, sums)
+    solution, factor = zero_rows(rows, width), zero_rows(width + 3, width)
+    diagonal, even, residual, sums = zero_rows(4, width + rows)
+    return Relaxation(solution, saved, _noise(), factor, diagonal, even, residual, sums)
 
 
 @cache

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from procreg.datastep import by_column
+
 SIZE = 100_000
 X = np.where(np.arange(SIZE) % 7 == 0, np.nan, np.arange(SIZE) - 50_000.0)
 D = pd.DataFrame({"x": X, "k": np.arange(SIZE) // 3, "s": ["a", "bb"] * (SIZE // 2)})
@@ -45,3 +47,13 @@ def test_a_long_file_with_a_few_odd_lines(run, tmp_path):
     np.testing.assert_array_equal(out.x, [np.nan if n == 2500 else n for n in range(3000)])
     assert out.s.tolist() == [f"s{n % 3}" for n in range(3000)]
     assert "Invalid data for x in line 2502 1-4." in result.log
+
+
+def test_a_loop_with_output_runs_on_parts_of_columns(run, monkeypatch):
+    monkeypatch.setattr(by_column, "_CELLS_AT_ONCE", 100_000)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12_000, 3)), columns=[*"abc"])
+    program = """data out; set d; array x[*] a b c; row = _n_ - 1; keep row name value;
+        do j = 1 to dim(x); name = vname(x[j]); value = x[j]; if value > 0 then output; end;"""
+    long = frame.rename_axis(index="row", columns="name").stack().reset_index(name="value")
+    out = run(program, d=frame).datasets["out"]
+    assert out.to_numpy().tolist() == long[long["value"] > 0].to_numpy().tolist()

@@ -1,5 +1,6 @@
 """Runs a step that keeps no state between rows, a block of columns at a time."""
 
+import math
 from collections import defaultdict
 from itertools import groupby
 from typing import Any
@@ -34,6 +35,9 @@ from procreg.datastep.tree import (
 from procreg.syntax.expressions import walk
 
 _NO_ROWS = np.zeros(0, dtype=np.intp)
+_MOST_PASSES = 10_001
+# A loop with OUTPUT takes a block in parts, so that what it writes stays within bounds.
+_CELLS_AT_ONCE, _LEAST_PART = 1 << 22, 1000
 
 
 def keeps_no_state(program: Program) -> bool:
@@ -43,7 +47,26 @@ def keeps_no_state(program: Program) -> bool:
     renewed = {*source.slots, program.counter}
     if any(slot.retained and slot.assigned and slot not in renewed for slot in program.slots):
         return False
-    return not any(map(_needs_rows, walk(program.body)))
+    return not any(map(_needs_rows, walk(program.body))) and _part_rows(program) >= _LEAST_PART
+
+
+def _part_rows(program: Program) -> float:
+    cells = sum(_cells_written([node]) for node in walk(program.body) if isinstance(node, Loop))
+    return _CELLS_AT_ONCE / cells if cells else math.inf
+
+
+def _cells_written(steps: Steps) -> float:
+    """At most, for one row."""
+    cells = 0.0
+    for step in steps:
+        match step:
+            case Emit(outputs):
+                cells += sum(len(output.slots) + 1 for output in outputs)
+            case Loop(body=body, most_passes=passes):
+                cells += passes * _cells_written(body)
+            case Branch(cases, otherwise):
+                cells += max(map(_cells_written, [otherwise, *(way for _, way in cases)]))
+    return cells
 
 
 def _needs_rows(node: Any) -> bool:
@@ -53,7 +76,7 @@ def _needs_rows(node: Any) -> bool:
         case Exit():
             return node.kind != "delete"
         case Loop():
-            return not node.short or any(isinstance(part, Emit) for part in walk(node.body))
+            return node.most_passes > _MOST_PASSES
         case Assign(target=Element(array)) if not array.slots:
             return True
         case Add():
@@ -63,19 +86,22 @@ def _needs_rows(node: Any) -> bool:
 
 def run_by_column(program: Program, environment: Environment, diagnostics: Diagnostics) -> None:
     assert program.source
-    done = 0
+    done, most = 0, _part_rows(program)
     for block in program.source.blocks():
-        run = ColumnRun(block.size, environment, diagnostics)
-        run.faults += [(0, note) for note in block.notes]
-        for slot, column in block.columns.items():
-            run.load(slot, as_values(column))
-        if program.counter.used:
-            run.load(program.counter, np.arange(done + 1.0, done + 1.0 + block.size))
-        run.steps(program.body, None)
-        _report(run, program, done, diagnostics)
-        run.write()
+        stride = int(min(most, block.size)) or 1
+        for start in range(0, block.size, stride):
+            size = min(stride, block.size - start)
+            run = ColumnRun(size, environment, diagnostics)
+            run.faults += [] if start else [(0, note) for note in block.notes]
+            for slot, column in block.columns.items():
+                run.load(slot, as_values(column if size == block.size else column[start:][:size]))
+            if program.counter.used:
+                run.load(program.counter, np.arange(done + 1.0, done + 1.0 + size))
+            run.steps(program.body, None)
+            _report(run, program, done, diagnostics)
+            run.write()
+            done += size
         program.source.used(block, block.size)
-        done += block.size
 
 
 def _report(run: ColumnEvaluator, program: Program, done: int, diagnostics: Diagnostics) -> None:

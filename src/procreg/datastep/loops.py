@@ -1,5 +1,6 @@
 """Lowers the forms of DO to one kind of loop."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from procreg.datastep.actions import Actions
@@ -26,7 +27,6 @@ from procreg.errors import SasError
 from procreg.syntax.datastep.nodes import Do, DoOver, Guard, LoopRange
 from procreg.syntax.expressions import Expression, walk
 
-_SHORT = 10_000  # passes
 _ZERO, _ONE = Const(0.0), Const(1.0)
 _INVALID = (
     "Invalid DO loop control information, either the INITIAL or TO expression is missing or the "
@@ -53,9 +53,9 @@ class Loops:
         more, ends = self._guard(series[0].guard)
         steps = body()
         moved = changes(steps, index)
-        short = passes <= _SHORT and not (more or moved)
+        most = math.inf if more or moved else passes
         after = [*_when(ends, [Exit("leave")]), Add(index, step)]
-        return [*start, Loop(_all(tests + more), steps, after, short)]
+        return [*start, Loop(_all(tests + more), steps, after, most)]
 
     def over(self, statement: DoOver, body: Callable[[], Steps]) -> Steps:
         name = statement.array
@@ -67,7 +67,7 @@ class Loops:
         test = Compare("<=", self._binder.read(index), Const(float(high)), plain=True)
         steps = body()
         moved = changes(steps, index)
-        return [start, Loop(test, steps, [Add(index, _ONE)], not moved)]
+        return [start, Loop(test, steps, [Add(index, _ONE)], math.inf if moved else high - low + 1)]
 
     def _guard(self, guard: Guard | None) -> tuple[list[Value], list[Value]]:
         """The tests to pass before the body, and those that end the loop after it."""
@@ -99,15 +99,15 @@ class Loops:
         if is_text(self._binder.read(index)):
             raise SasError("A DO loop with TO or BY needs a numeric index variable.", position)
         if stop is None:
-            return start, [], step, float("inf")
+            return start, [], step, math.inf
         rising, falling = (Compare(relation, index, stop, plain=True) for relation in ("<=", ">="))
         if not isinstance(step, Const):
             up, down = Compare(">", step, _ZERO), Compare("<", step, _ZERO)
             test = Logic(False, (Logic(True, (up, rising)), Logic(True, (down, falling))))
-            return start, [test], step, float("inf")
-        passes = float("inf")
+            return start, [test], step, math.inf
+        passes = math.inf
         if isinstance(first, Const) and isinstance(stop, Const) and step.value:
-            passes = (stop.value - first.value) / step.value
+            passes = max((stop.value - first.value) / step.value + 1, 0)
         return start, [rising if step.value > 0 else falling], step, passes
 
     def _listed(self, index: Place, items: Sequence[LoopRange], body: Callable[[], Steps]) -> Steps:
@@ -117,15 +117,16 @@ class Loops:
         starts: list[tuple[Value, Steps]] = []
         checks: list[tuple[Value, Steps]] = []
         afters: list[tuple[Value, Steps]] = []
-        short = True
+        most = 0.0
         for number, series in enumerate(items, 1):
             is_current: Value = Compare("=", item, Const(float(number)))
             tests: list[Value] = []
             after = advance
             if series.stop or series.step:
                 start, tests, step, passes = self._counted(index, series)
-                after, short = [Add(index, step)], short and passes <= _SHORT
+                after, most = [Add(index, step)], most + passes
             else:
+                most += 1
                 value = self._binder.value(series.start)
                 start = [self._actions.assign(index, value, series.start.position)]
             more, ends = self._guard(series.guard)
@@ -138,13 +139,13 @@ class Loops:
                 )
         self._binder.read(index)
         steps = body()
-        short &= not changes(steps, index)
+        most = math.inf if changes(steps, index) else most
         begin: Steps = [Add(item, _ONE), Assign(fresh, _ZERO), Branch(starts, [])]
         last = Const(float(len(items)))
         opening: Steps = [*_when([fresh], begin), Assign(going, _ONE), Branch(checks, [])]
         unfinished = Logic(False, (Not(fresh), Compare("<", item, last)))
         closing = Branch([(going, [Branch(afters, advance)])], advance)
-        loop = Loop(unfinished, [*opening, *_when([going], steps)], [closing], short)
+        loop = Loop(unfinished, [*opening, *_when([going], steps)], [closing], most)
         return [Assign(item, _ZERO), *advance, loop]
 
 

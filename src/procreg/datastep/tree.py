@@ -180,12 +180,12 @@ class Branch(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """CONTINUE goes on at `after`. A `short` loop is known to make few passes."""
+    """CONTINUE goes on at `after`."""
 
     test: Value
     body: "Steps"
     after: "Steps"
-    short: bool = False
+    most_passes: float = float("inf")
 
 
 class Exit(NamedTuple):

@@ -160,6 +160,8 @@ def test_output_that_waits_is_that_of_its_own_step(run, model):
         "autoreg data=d; model y = a / nlag=1",
         "loess data=d; model y = a / smooth=0.8 1",
         "ttest data=d; var y a",
+        "freq data=d; tables w bb",
+        "means data=d printalltypes; class w; var y a",
         "corr data=d fisher; var y a",
         "univariate data=d normal; var y a",
     ],
@@ -185,6 +187,9 @@ def test_tables_that_are_not_shown_are_kept_all_the_same(run, step):
             ["TestsForNormality", "ExtremeObs"],
         ),
         ("freq data=d noprint; tables w * y / out=out; weight w", []),
+        ("freq data=d; tables w bb / out=out outcum missprint; weight w", ["OneWayFreqs"]),
+        ("means data=d; class w; var y bb; output out=out mean=m", ["Summary"]),
+        ("means data=d stackodsoutput; var y bb; output out=out mean=m", ["Summary"]),
         ("freq data=d noprint; tables bb / out=out missing", []),
         ("freq data=d noprint; tables z / out=out; format z 2.", []),
     ],
@@ -217,6 +222,13 @@ def test_t_tests_in_a_batch_equal_one_group_at_a_time(run, step):
     alone = {g: run(program, d=rows).datasets for g, rows in data.groupby("g")}
     for name in names:
         same(batch[name], stacked({g: datasets[name] for g, datasets in alone.items()}))
+
+
+def test_class_cells_in_a_batch_have_their_own_statistics(run):
+    data = groups(KINDS).sample(frac=1, random_state=0)
+    program = "proc univariate data=d noprint; class g w; var y; output out=out median=h std=s;"
+    expected = data.groupby(["g", "w"])["y"].agg(h="median", s="std").reset_index()
+    same(run(program, d=data).datasets["out"][[*"gwhs"]], expected)
 
 
 @pytest.mark.parametrize(

@@ -189,8 +189,11 @@ class Description:
         if groups.mass is None and groups.size <= max(1, len(self.values) // _LEAST_SORTED_ALONE):
             values = np.empty_like(self.values)
             values[groups.places] = self.values
-            for start, stop in pairwise(groups.bounds.tolist()):
-                values[start:stop].sort()
+            if len(values) and np.ptp(groups.sizes) == 0:
+                values.reshape(groups.size, -1).sort()
+            else:
+                for start, stop in pairwise(groups.bounds.tolist()):
+                    values[start:stop].sort()
             return values, None, None
         order = np.argsort(self.values)
         codes = groups.codes[order].astype(np.min_scalar_type(groups.size))

@@ -11,7 +11,7 @@ import numpy as np
 from procreg.data.dataset import Variable
 from procreg.engine.arrays import Flags, Floats, Ints, over
 from procreg.errors import SasError
-from procreg.procs.shared.levels import Levels, cross, cross_codes
+from procreg.procs.shared.levels import Levels, cross
 from procreg.record import record
 
 MOST_CELLS = 2_000_000
@@ -44,7 +44,7 @@ class Margin:
         return self.values
 
 
-def _margins(levels: Sequence[Levels], missing: bool) -> list[Margin]:
+def margins_of(levels: Sequence[Levels], missing: bool) -> list[Margin]:
     return [Margin(e.variable, e.values, e.texts, missing | ~is_missing(e)) for e in levels]
 
 
@@ -97,17 +97,7 @@ class Tally:
     def of(cls, levels: Sequence[Levels], weights: Floats | None, missing: bool) -> "Tally":
         codes, cells = cross(levels)
         counts = np.bincount(codes, weights, len(cells)).astype(float)
-        return cls(_margins(levels, missing), cells, counts)
-
-    @classmethod
-    def of_groups(
-        cls, groups: Ints, levels: Sequence[Levels], weights: Floats | None, missing: bool
-    ) -> tuple[Ints, "Tally"]:
-        """The cells of each BY group in turn, given each row's group; and each cell's group."""
-        sizes = [int(groups[-1]) + 1, *map(len, levels)]
-        codes, cells = cross_codes([groups, *(each.codes for each in levels)], sizes)
-        counts = np.bincount(codes, weights, len(cells)).astype(float)
-        return cells[:, 0], cls(_margins(levels, missing), cells[:, 1:], counts)
+        return cls(margins_of(levels, missing), cells, counts)
 
     @property
     def name(self) -> str:

@@ -64,6 +64,10 @@ def _panel(
     return Panel(layers, axes[flat], axes[not flat], title)
 
 
+def draws_plain_counts(options: Options, context: Context) -> bool:
+    return any(_wanted(request, options, True, context) for request in ("freqplot", "cumfreqplot"))
+
+
 def one_way(tally: Tally, expected: Floats | None, options: Options, context: Context) -> None:
     """`tally` has only counted cells."""
     margin = tally.margins[0].take(tally.margins[0].counted)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from procreg.data.dataset import Dataset, Variable, describe
-from procreg.data.formats.catalog import FormatCatalog
 from procreg.engine.arrays import Floats, over
 from procreg.output import cells
-from procreg.output.tables import CellFormat, Column, Table
+from procreg.output.tables import Align, CellFormat, Column, Table
 from procreg.procs.descriptive.freq.counting import Tally, is_missing
 from procreg.procs.descriptive.freq.layout import count_text, words
-from procreg.procs.shared.facts import alignment, ruled
+from procreg.procs.shared.facts import ruled
 from procreg.procs.shared.levels import Levels
 from procreg.syntax.options import Options
 
@@ -27,15 +26,15 @@ def _centred(name: str, head: str, values: Floats, form: CellFormat) -> Column:
 
 
 def frequency_table(
-    tally: Tally, options: Options, formats: FormatCatalog, tested: tuple[str, Floats] | None
+    tally: Tally, options: Options, aligns: Sequence[Align], tested: tuple[str, Floats] | None
 ) -> Table:
     """`tested` is "testp" or "testf", with the count that it expects of each counted level."""
     notes = [f"Frequency Missing = {count_text(tally.missing)}"] if tally.missing else []
     tally = tally.filled() if options["sparse"] else tally
     tally = tally if options["missprint"] else tally.take(tally.counted)
     levels, raw = [], _level_values(tally)
-    for margin, codes in zip(tally.margins, tally.cells.T, strict=True):
-        name, align = margin.variable.name, alignment(margin.variable, formats)
+    for margin, codes, align in zip(tally.margins, tally.cells.T, aligns, strict=True):
+        name = margin.variable.name
         texts = [margin.texts[code] for code in codes.tolist()]
         levels.append(Column(f"F_{name}", name, texts, align=align, key=True, flow=True))
     counts = _count_columns(tally, options, tested)
@@ -80,12 +79,12 @@ def _level_values(tally: Tally) -> Columns:
     return list({m.variable: m.values[codes] for m, codes in pairs}.items())
 
 
-def output_columns(tally: Tally, options: Options, totals: Floats | None = None) -> Columns:
-    """The rows of OUT=. `totals` has that of each cell's BY group, if the tally is of several."""
+def output_columns(tally: Tally, options: Options) -> Columns:
+    """The rows of OUT=."""
     tally = tally.filled() if options["sparse"] else tally
     made = {
         ("COUNT", "Frequency Count"): tally.counts,
-        ("PERCENT", "Percent of Total Frequency"): tally.percent(tally.counts, totals),
+        ("PERCENT", "Percent of Total Frequency"): tally.percent(tally.counts),
     }
     ways = len(tally.margins)
     if options["outcum"] and ways == 1:

@@ -12,16 +12,17 @@ import pandas as pd
 from procreg import limits
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
-from procreg.data.missing import sort_key
 from procreg.datastep.variable_lists import resolve
 from procreg.engine.arrays import Floats, Ints
 from procreg.errors import SasError, unsupported
+from procreg.output.group_reports import GroupedOutput
 from procreg.output.tables import Table, Text
 from procreg.procs.base import Procedure, Step
-from procreg.procs.descriptive.freq import graphs, lists, one_way, saving, two_way
+from procreg.procs.descriptive.freq import graphs, lists, many_groups, one_way, saving, two_way
 from procreg.procs.descriptive.freq.counting import Crosstab, Tally
 from procreg.procs.descriptive.freq.crosstab import crosstab_table
 from procreg.procs.descriptive.freq.layout import count_text
+from procreg.procs.descriptive.freq.many_groups import GroupTallies, OneWayRequest
 from procreg.procs.descriptive.freq.options import (
     EXACT,
     OPTIONS,
@@ -34,6 +35,7 @@ from procreg.procs.descriptive.freq.options import (
     goodness_targets,
 )
 from procreg.procs.shared.common import note_rows_read, open_input, single_variable
+from procreg.procs.shared.facts import alignment
 from procreg.procs.shared.groups import Grouping, by_keys, read_by_rows
 from procreg.procs.shared.levels import Levels, find_levels
 from procreg.record import record
@@ -71,10 +73,9 @@ def run(step: Step, context: Context) -> None:
     groups = read_by_rows(step, dataset, context, variables + ([weight] if weight else []))
     if not len(groups.frame):
         context.log.note(f"No observations in data set {dataset.name}.")
-    if at_once := _counted_at_once(requests, groups, weight, step, context):
-        note_rows_read(len(groups.frame), dataset, context)
-        for request, counts in at_once.items():
-            context.save(request.options["out"], counts)
+    if _is_plain(requests, groups, step, context) and _ran_at_once(
+        requests, groups, weight, dataset, step, context
+    ):
         return
     saved: dict[_TableRequest, list[lists.Columns]] = {r: [] for r in requests if r.is_saved}
     output, findings = step.last(OUTPUT), list[list[saving.TableStatistics]]()
@@ -144,42 +145,60 @@ def _level_finder(
     )
 
 
-def _counted_at_once(
+def _is_plain(
+    requests: Sequence[_TableRequest], groups: Grouping, step: Step, context: Context
+) -> bool:
+    """Whether many BY groups want no more than one-way tables and the usual OUT=."""
+    if len(groups) < 2 or step.options["order"] != "internal" or step.all(OUTPUT):
+        return False
+    if step.options["noprint"]:
+        extras = ("sparse", "outexpect", "outpct")
+        return not any(r.options[extra] for r in requests if r.is_saved for extra in extras)
+    return not (step.options["nlevels"] or step.all(EXACT)) and all(
+        set(r.options) <= many_groups.PLAIN_OPTIONS
+        and (len(r.variables) == 1 or r.options["noprint"])
+        and not graphs.draws_plain_counts(r.options, context)
+        for r in requests
+    )
+
+
+def _ran_at_once(
     requests: Sequence[_TableRequest],
     groups: Grouping,
     weight: Variable | None,
+    dataset: Dataset,
     step: Step,
     context: Context,
-) -> dict[_TableRequest, Dataset] | None:
-    """OUT= for all BY groups, if plain counts are all that is wanted, and the levels are common."""
-    if len(groups) < 2 or not step.options["noprint"] or step.all(OUTPUT):
-        return None
-    saved = [request for request in requests if request.is_saved]
-    extras = ("sparse", "outcum", "outexpect", "outpct")
-    if step.options["order"] != "internal" or any(r.options[e] for r in saved for e in extras):
-        return None
+) -> bool:
+    """It does unless the groups would differ in the values of their levels."""
     frame, weights = _weighted(groups.frame.reset_index(drop=True), step, weight)
     levels = _level_finder(frame, weights, step, context)
-    if not len(frame) or any(_merges(levels(v), frame) for r in saved for v in r.variables):
-        return None
-    datasets = {}
-    for request in saved:
-        crossed, missing = [*map(levels, request.variables)], request.options["missing"]
-        owners, tally = Tally.of_groups(groups.codes[frame.index], crossed, weights, missing)
-        totals = np.bincount(owners, tally.counts * tally.counted).astype(float)[owners]
-        columns = lists.output_columns(tally, request.options, totals)
-        datasets[request] = _with_by_values(owners, columns, groups, context)
-    return datasets
-
-
-def _merges(levels: Levels, frame: pd.DataFrame) -> bool:
-    """Whether a level holds several values. Which of them stands for it depends on the group."""
-    variable = levels.variable
-    if variable.is_text:
-        return frame[variable.name].nunique() > len(levels)
-    return not np.array_equal(
-        sort_key(levels.values)[levels.codes], sort_key(frame[variable.name].to_numpy())
-    )
+    shown = [r for r in requests if not (step.options["noprint"] or r.options["noprint"])]
+    used = [r for r in requests if r.is_saved or r in shown]
+    variables = {variable for request in used for variable in request.variables}
+    if not len(frame) or any(many_groups.merges_values(levels(v), frame) for v in variables):
+        return False
+    owners = groups.codes[frame.index]
+    tallies = {
+        r: GroupTallies.of_groups(
+            owners, [*map(levels, r.variables)], weights, r.options["missing"]
+        )
+        for r in used
+    }
+    if shown:
+        tables = [
+            OneWayRequest(tallies[r], r.options, alignment(r.variables[0], context.formats))
+            for r in shown
+        ]
+        report = many_groups.one_way_report(tables, groups)
+        GroupedOutput([report], groups.settled_values()).deliver(context.output)
+    note_rows_read(len(groups.frame), dataset, context)
+    for request, tally in tallies.items():
+        if request.is_saved:
+            columns = lists.output_columns(tally, request.options)
+            counts = _with_by_values(tally.owners, columns, groups, context)
+            context.save(request.options["out"], counts)
+    return True
 
 
 def _joined(parts: Sequence[lists.Columns], groups: Grouping, context: Context) -> Dataset:
@@ -209,6 +228,7 @@ class _FreqReport:
         self, tally: Tally, options: Options, step: Step, context: Context, printing: bool
     ) -> None:
         self.tally, self.options, self.context, self.printing = tally, options, context, printing
+        self._aligns = [alignment(margin.variable, context.formats) for margin in tally.margins]
         self.findings: list[saving.TableStatistics] = []
         self.tests = {name for statement in step.all(TEST) for name in statement.options}
         self.is_kept = bool(step.all(OUTPUT))
@@ -233,7 +253,7 @@ class _FreqReport:
         tally, options, context = self.tally, self.options, self.context
         tested = one_way.expectation(tally, options)
         if self._shows("OneWayFreqs"):
-            self._table(lists.frequency_table(tally, options, context.formats, tested))
+            self._table(lists.frequency_table(tally, options, self._aligns, tested))
         if tally.total > 0:
             counted = tally.take(tally.counted)
             tables = one_way.statistics(counted, options, self.exact, tested)
@@ -244,7 +264,7 @@ class _FreqReport:
     def _many_ways(self) -> None:
         tally, options, context = self.tally, self.options, self.context
         if options["list"] and self._shows("List"):
-            self._table(lists.frequency_table(tally, options, context.formats, None))
+            self._table(lists.frequency_table(tally, options, self._aligns, None))
         boxed = not options["list"] and self._shows("CrossTabFreqs")
         tested, pooled = two_way.is_requested(options, self.exact), two_way.summary_count(options)
         if not (boxed or tested or pooled or self.is_kept or "plots" in options):

@@ -8,7 +8,10 @@ import numpy as np
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable, describe
 from procreg.data.formats import numbers
+from procreg.data.formats.catalog import FormatCatalog
 from procreg.output import cells as formats
+from procreg.output.delivery import Delivery
+from procreg.output.group_reports import BatchTable, GroupedOutput, GroupReport
 from procreg.output.tables import CellFormat, Column, Table
 from procreg.procs.descriptive.means.analysis import ClassCells, MeansAnalysis, suffix
 from procreg.procs.descriptive.means.options import LIMITS, requested_statistics
@@ -25,18 +28,26 @@ def deliver(analysis: MeansAnalysis, heading: str, context: Context) -> None:
     types = analysis.types(every=analysis.options["printalltypes"])
     reports = [_MeansReport(analysis, analysis.cells(kind), context) for kind in types]
     grouping = analysis.grouping
-    for group in range(1 if grouping is None else len(grouping)):
-        context.output.page([heading], grouping.by(group) if grouping else None)
+    by = grouping.settled_values() if grouping else []
+
+    def show(output: Delivery, group: int) -> None:
+        output.page([heading], grouping.by(group) if grouping else None)
         for report in reports:
             first, last = report.by.searchsorted([group, group + 1])
             if last > first:
-                context.output.table(report.table(slice(first, last)))
+                output.table(report.table(slice(first, last)))
+
+    def batches() -> list[BatchTable]:
+        return [BatchTable(r.table(slice(0, len(r.by))), r.by) for r in reports if len(r.by)]
+
+    GroupedOutput([GroupReport(show, {"Summary": batches})], by).deliver(context.output)
 
 
 class _MeansReport:
     def __init__(self, analysis: MeansAnalysis, cells: ClassCells, context: Context) -> None:
-        self.options, self.variables, self.context = analysis.options, analysis.variables, context
+        self.options, self.variables = analysis.options, analysis.variables
         self.by, self.count, self.classes = cells.by, cells.count, list(cells.class_values())
+        self.layouts = [_class_layout(levels, context.formats) for levels, _ in self.classes]
         self.counted = (bool(analysis.classes) and not self.options["nonobs"]) or not self.variables
         self.count_width = len(f"{cells.count.sum():.0f}")
         names = requested_statistics(self.options) if self.variables else []
@@ -74,14 +85,13 @@ class _MeansReport:
     def _class_columns(self, span: slice, each: int) -> list[Column]:
         columns = []
         changed = np.arange(span.stop - span.start) == 0
-        for levels, codes in self.classes:
+        for (levels, codes), (left, width) in zip(self.classes, self.layouts, strict=True):
             level_codes, variable = codes[span], levels.variable
             changed[1:] |= level_codes[1:] != level_codes[:-1]
             texts = [
                 levels.texts[code] * new
                 for code, new in zip(level_codes, changed.tolist(), strict=True)
             ]
-            left, width = self._class_layout(levels)
             columns.append(
                 Column(
                     variable.name,
@@ -94,14 +104,6 @@ class _MeansReport:
                 )
             )
         return columns
-
-    def _class_layout(self, levels: Levels) -> tuple[bool, int]:
-        """Whether a CLASS column is aligned left, and how wide it is."""
-        variable, catalog = levels.variable, self.context.formats
-        form = catalog.get(variable.format) if variable.format else None
-        if variable.is_text or (variable.format and catalog.aligns_left(variable.format)):
-            return True, max(map(len, levels.texts))
-        return False, form.width if form else _CLASS_NUMBER_WIDTH
 
     def _name_columns(self, cells: int) -> list[Column]:
         shown = len(self.variables) > 1
@@ -154,6 +156,15 @@ class _MeansReport:
                 column = Variable(f"{variable.name}_{suffix(name)}", label=label)
                 columns.append((column, values[span, place]))
         return uniquely_named(columns)
+
+
+def _class_layout(levels: Levels, catalog: FormatCatalog) -> tuple[bool, int]:
+    """Whether a CLASS column is aligned left, and how wide it is."""
+    variable = levels.variable
+    form = catalog.get(variable.format) if variable.format else None
+    if variable.is_text or (variable.format and catalog.aligns_left(variable.format)):
+        return True, max(map(len, levels.texts), default=0)
+    return False, form.width if form else _CLASS_NUMBER_WIDTH
 
 
 def _first_lines(texts: Sequence[str], each: int) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,10 +24,15 @@ from procreg.procs.descriptive.univariate.sample import (
     described_statistic,
 )
 from procreg.procs.shared.groups import Grouping
-from procreg.procs.shared.levels import cross, find_levels
+from procreg.procs.shared.levels import Levels, cross, find_levels
 from procreg.procs.shared.statistics import Weighting
 
-_LARGEST_BATCHED = 2000  # rows; a larger BY group gains nothing in a batch
+_LARGEST_BATCHED = 2000  # rows; a larger group gains nothing in a batch
+
+
+class _CellBatch(NamedTuple):
+    rows: RowGroups
+    keys: list[Any]
 
 
 class StepSamples:
@@ -59,12 +64,14 @@ class StepSamples:
             ]
         return self._made[group]
 
-    def _cells(self, frame: pd.DataFrame) -> Iterator[ClassCell]:
-        levels = [
+    def _levels(self, frame: pd.DataFrame) -> list[Levels]:
+        return [
             find_levels(frame[v.name], v, self._formats, options["order"], options["missing"])
             for v, options in self._classes
         ]
-        if not levels:
+
+    def _cells(self, frame: pd.DataFrame) -> Iterator[ClassCell]:
+        if not (levels := self._levels(frame)):
             if len(frame):
                 yield ClassCell((), frame)
             return
@@ -83,19 +90,24 @@ class StepSamples:
         return [(group, cell) for group in range(len(self._grouping)) for cell in self[group]]
 
     @cached_property
-    def _batch(self) -> RowGroups | None:
-        """All the BY groups, if they are small and plain enough to be described at once."""
+    def _batch(self) -> _CellBatch | None:
+        """The BY groups or else the CLASS cells, if small and plain enough to describe at once."""
         grouping = self._grouping
-        if len(grouping) < 2 or self._classes or self._weighting.weight:
+        if self._weighting.weight or bool(self._classes) == bool(grouping.keys):
             return None
-        if grouping.sizes.max() > _LARGEST_BATCHED:
-            return None
-        return RowGroups(grouping.codes, len(grouping), *self._weighting.arrays(grouping.frame))
+        if levels := self._levels(grouping.frame):
+            codes, table = cross(levels)
+            keys = [each.values[at] for each, at in zip(levels, table.T, strict=True)]
+        else:
+            codes, keys = grouping.codes, [values for _, values in grouping.values]
+        rows = RowGroups(codes, len(keys[0]), *self._weighting.arrays(grouping.frame))
+        is_apt = rows.size > 1 and rows.sizes.max() <= _LARGEST_BATCHED
+        return _CellBatch(rows, keys) if is_apt else None
 
     def keys(self) -> list[Any]:
         """The values of the BY and CLASS variables."""
         if self._batch:
-            return [values for _, values in self._grouping.values]
+            return self._batch.keys
         groups = [group for group, _ in self._rows]
         by = [values[groups] for _, values in self._grouping.values]
         classes = [samples[0].cell.classes for _, samples in self._rows]
@@ -106,9 +118,9 @@ class StepSamples:
         if not self._batch or what in TESTS or what in SCALES:
             samples = (cell[place] for _, cell in self._rows)
             return [s[what] if isinstance(what, str) else s.percentiles([what])[0] for s in samples]
-        variable, mu0, _ = self._analysed[place]
+        (variable, mu0, _), rows = self._analysed[place], self._batch.rows
         if place not in self._described:
             values = self._grouping.frame[variable.name].to_numpy()
             settings = self._options["vardef"], self._options["pctldef"]
-            self._described[place] = Description(values, self._batch, *settings).zero_tiny_mean()
-        return described_statistic(self._described[place], self._batch, what, mu0)
+            self._described[place] = Description(values, rows, *settings).zero_tiny_mean()
+        return described_statistic(self._described[place], rows, what, mu0)

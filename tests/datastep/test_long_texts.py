@@ -8,6 +8,7 @@ from procreg.datastep import column_values
 from procreg.datastep.long_texts import calls, forms
 from procreg.datastep.reading import DatasetReader
 from procreg.datastep.texts import Texts
+from procreg.procs.shared import levels
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -28,6 +29,7 @@ OF_NUMBERS = """
     put(x, 8.2); put(x, 4.); put(x, 3.2); put(x, 20.10); put(x, 32.31); put(x, z7.1); put(k, z2.);
     put(x, comma12.2); put(x, comma7.); put(x, dollar10.1); put(x, 8.2 -l); put(x, band.);
     put(x, partly.); input(n, best12.); input(n, 3.); input(n, ?? 8.); input(n, 8.2); n + 0;
+    put(x, best12.); put(x, best8.); x || '|';
     input(put(x, 12.4), 12.)"""
 FORMATS = """proc format;
     value band (fuzz=0.01) low-<0='below' 0='nil' 1<-10='few' 10<-high='many' .a='gone' other='?';
@@ -118,6 +120,15 @@ def test_a_long_column_takes_the_forms(run, monkeypatch):
     frame = pd.DataFrame({"s": [f"a {n}" for n in range(20_000)]})
     out = run("data out; set d; w = scan(s, 2);", d=frame).datasets["out"]
     assert seen and "SCAN" in forms.FORMS and out["w"].tolist() == list(map(str, range(20_000)))
+
+
+@pytest.mark.parametrize("format", ["", "6.1", "comma9.", "e10."])
+def test_many_levels_are_ordered_and_written_as_few_are(run, monkeypatch, format):
+    program, listings = f"proc freq data=d; tables x s / missing; format x {format};", []
+    for many in (1, np.inf):
+        monkeypatch.setattr(levels, "_MANY_LEVELS", many)
+        listings.append(run(program, d=sample(1, "aB éÖ")).listing)
+    assert listings[0] == listings[1]
 
 
 def test_levels_of_ranges_hold_their_least_values(run):

@@ -15,7 +15,8 @@ _NEAR_TIE = 0.499
 _MOST_UNITS = 1e12  # below this, scaling a number errs by less than a near tie's margin
 _PLAIN_NUMBER = r"^-?\d+(\.\d*)?$"
 _TRIED_FIRST = 100  # texts, since a cast that fails still visits them all, and slowly
-FIXED_POINT = ("", "F", "Z", "COMMA", "DOLLAR")
+_FIXED_POINT = ("", "F", "Z", "COMMA", "DOLLAR")
+_BEST12 = "BEST", 12
 
 
 def best12(numbers: np.ndarray, missing: str = "") -> pa.Array:
@@ -37,8 +38,8 @@ def best12(numbers: np.ndarray, missing: str = "") -> pa.Array:
     return pc.replace_with_mask(texts, others, pa.array(written, pa.string()).take(codes))
 
 
-def fixed_point(numbers: np.ndarray, format: Format) -> tuple[np.ndarray, np.ndarray]:
-    """A row of bytes for each number in a format of FIXED_POINT, and which rows are right.
+def _fixed_point(numbers: np.ndarray, format: Format) -> tuple[np.ndarray, np.ndarray]:
+    """A row of bytes for each number in a format of fixed decimals, and which rows are right.
 
     Those are not that are missing, near a tie, too wide, or negative and rounded to zero.
     """
@@ -69,6 +70,29 @@ def fixed_point(numbers: np.ndarray, format: Format) -> tuple[np.ndarray, np.nda
     signed = np.flatnonzero(negative)
     cells[width - 1 if zero_filled else lengths[signed], signed] = ord("-")
     return np.ascontiguousarray(cells[width - 1 :: -1].T), right & (lengths + negative <= width)
+
+
+def written(numbers: np.ndarray, format: Format) -> pa.Array | None:
+    """As the format writes each number, or null where only it can. None for most formats."""
+    if format.merged or not (format.name in _FIXED_POINT or (format.name, format.width) == _BEST12):
+        return None
+    if format.name == "BEST":
+        return pc.ascii_lpad(best12(numbers, "."), format.width, " ").cast(pa.large_string())
+    cells, is_right = _fixed_point(numbers, format)
+    texts = texts_from(cells.ravel(), np.arange(len(cells) + 1) * format.width)
+    return texts if is_right.all() else pc.if_else(is_right, texts, None)
+
+
+def unpadded(numbers: np.ndarray, format: Format) -> list[str]:
+    quick = written(numbers, format)
+    texts = [None] * len(numbers) if quick is None else pc.ascii_trim(quick, " ").to_numpy(False)
+    return [text or format(x).strip() for text, x in zip(texts, numbers.tolist(), strict=True)]
+
+
+def texts_from(codes: np.ndarray, offsets: np.ndarray) -> pa.Array:
+    """Row i is `codes[offsets[i]:offsets[i + 1]]`."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(codes)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def plain_numbers(texts: pa.Array) -> np.ndarray:

@@ -105,7 +105,16 @@ class RangeTable:
         ends = (end for entry in self.ranges for end in (entry.low, entry.high))
         return np.unique([-np.inf, np.inf, *(x for kind, x in ends if kind == _NUMBERS)])
 
+    @cached_property
+    def _of_texts(self) -> dict[str, Label] | None:
+        """The label of each text, if every range is one text."""
+        if all(r.low == r.high and r.low[0] == _TEXTS and r.holds(r.low) for r in self.ranges):
+            return {entry.low[1]: entry.label for entry in self.ranges}
+        return None
+
     def _listed(self, value: float | str) -> Label | None:
+        if isinstance(value, str) and self._of_texts is not None:
+            return self._of_texts.get(value.rstrip(" "))
         key = key_of(value)
         at = bisect_left(self._highs, key)
         near = self.ranges[max(at - 1, 0) : at + 3]

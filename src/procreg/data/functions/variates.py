@@ -256,6 +256,8 @@ def _rand_shortcut(environment: Environment, name: str, *parameters: float) -> S
         return _deferred(lambda: streams.uniform)
     if start == "NORM" and parameters in ((), (0, 1)):
         return _deferred(lambda: streams.normal)
+    if start == "NORM" and len(parameters) == 2 and all(map(math.isfinite, parameters)):
+        return partial(_normal, streams, *parameters) if parameters[1] >= 0 else None
     return None
 
 

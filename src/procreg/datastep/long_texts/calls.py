@@ -14,7 +14,7 @@ from procreg.data.formats.base import Format
 from procreg.data.formats.informats import Informat, read_number
 from procreg.data.functions.base import INVALID, Environment, Function
 from procreg.datastep.long_texts.forms import FORMS, Form
-from procreg.datastep.long_texts.text_bytes import MOST_BYTES, TextBytes, texts_from
+from procreg.datastep.long_texts.text_bytes import MOST_BYTES, TextBytes
 from procreg.datastep.operators import REPLACE_PART, TO_NUMBER
 from procreg.datastep.texts import Texts
 from procreg.limits import TEXT_LENGTH
@@ -60,20 +60,12 @@ def call(
 def _form_of(function: Function) -> Form | None:
     match function.format:
         case Format() as format:
-            return lambda numbers: _written(numbers, format)
+            return lambda numbers: columns.written(numbers, format)
         case Informat(read=read, width=width, sized=sized) if read is read_number:
             return lambda text: _read(text, width if sized else TEXT_LENGTH)
     if function is TO_NUMBER:
         return lambda text: _read(text, TEXT_LENGTH)
     return None if function is REPLACE_PART else FORMS.get(function.name)
-
-
-def _written(numbers: Any, format: Format) -> pa.Array | None:
-    if format.merged or format.name not in columns.FIXED_POINT:
-        return None
-    cells, is_written = columns.fixed_point(numbers, format)
-    texts = texts_from(cells.ravel(), np.arange(len(cells) + 1) * format.width)
-    return texts if is_written.all() else pc.if_else(is_written, texts, None)
 
 
 def _read(text: TextBytes, width: int) -> np.ndarray:

@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from procreg.data.formats.columns import best12
+from procreg.data.formats.columns import best12, texts_from
 from procreg.data.functions import text as definitions
 from procreg.data.functions.characters import character_set, separators
 from procreg.data.functions.searching import KINDS
-from procreg.datastep.long_texts.text_bytes import ASCII, MOST_BYTES, TextBytes, texts_from
+from procreg.datastep.long_texts.text_bytes import ASCII, MOST_BYTES, TextBytes
 from procreg.datastep.operators import pattern_marks
 from procreg.limits import TEXT_LENGTH
 
@@ -163,6 +163,10 @@ def _as_text(value: Any) -> Any:
     return _text(definitions.as_text(value))
 
 
+def _automatic_text(numbers: np.ndarray, width: float) -> pa.Array | None:
+    return pc.ascii_lpad(_as_text(numbers), 12, " ") if width == 12 else None
+
+
 def _prepared(text: TextBytes, wanted: str, modifiers: str | None) -> tuple[pa.Array, str]:
     texts, letters = text.texts, (modifiers or "").upper()
     if "T" in letters:
@@ -247,6 +251,7 @@ _OF_ONE_COLUMN: dict[str, Form] = {
 }
 FORMS: dict[str, Form] = {
     **{name: _of_one_column(form) for name, form in _OF_ONE_COLUMN.items()},
+    "text": _automatic_text,
     "SUBSTR": _substr,
     "||": partial(_joined, lambda texts: texts),
     "CAT": partial(_joined, lambda texts: texts),

@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from procreg.data.formats.columns import texts_from
+
 ASCII = "".join(map(chr, range(128)))
 MOST_BYTES = 1 << 30  # to which a column may swell, by padding or the like
-
-
-def texts_from(codes: np.ndarray, offsets: np.ndarray) -> pa.Array:
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(codes)]
-    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 class TextBytes:

@@ -17,6 +17,7 @@ from procreg.errors import SasError
 from procreg.output.delivery import ByValues
 from procreg.procs.base import Step
 from procreg.procs.shared.common import BY
+from procreg.procs.shared.levels import level_texts
 from procreg.record import record
 
 ByColumns = Sequence[tuple[Variable, Any]]  # the BY variables, each with a group's value
@@ -81,9 +82,7 @@ class Grouping:
     @cached_property
     def _formatted(self) -> dict[str, list[str]]:
         return {
-            v.name: [value_text(value, v, self.formats) for value in column]
-            for v, column in self.values
-            if v.format
+            v.name: level_texts(column, v, self.formats) for v, column in self.values if v.format
         }
 
     def settled_values(self) -> list[tuple[Variable, np.ndarray]]:
@@ -215,8 +214,8 @@ def _merge_alike(
         return firsts
     differs = np.zeros(len(firsts) - 1, bool)
     for key in keys:
-        values = frame[key.variable.name].iloc[firsts].tolist()
-        texts = np.array([value_text(value, key.variable, context.formats) for value in values])
+        values = frame[key.variable.name].iloc[firsts].to_numpy()
+        texts = np.array(level_texts(values, key.variable, context.formats), object)
         differs |= texts[1:] != texts[:-1]
     return firsts[np.r_[True, differs]]
 

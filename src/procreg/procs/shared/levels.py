@@ -15,6 +15,7 @@ from procreg.syntax.kinds import Choice
 
 ORDER = Choice("internal|unformatted|unfmt formatted|fmt|external data freq")
 _WHOLE_IN_BEST = 1e11
+_MANY_LEVELS = 2000
 
 
 @record
@@ -64,7 +65,9 @@ def find_levels(
     seen, distinct = distinct_values(
         merge(np.asarray(column, float)) if merge else column, variable
     )
-    rising = np.argsort(distinct if variable.is_text else sort_key(distinct), kind="stable")
+    rising = (
+        _text_order(distinct) if variable.is_text else np.argsort(sort_key(distinct), kind="stable")
+    )
     absent = distinct == "" if variable.is_text else np.isnan(distinct)
     texts = np.array(level_texts(distinct[rising], variable, formats), object)
     if len(set(texts)) == len(texts):
@@ -142,10 +145,25 @@ def distinct_values(
     return seen, bits.view(np.float64)
 
 
+def _text_order(texts: np.ndarray) -> np.ndarray:
+    if len(texts) < _MANY_LEVELS:
+        return np.argsort(texts, kind="stable")
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    return np.asarray(pc.sort_indices(pa.array(texts, pa.large_string())), np.intp)
+
+
 def level_texts(values: np.ndarray, variable: Variable, formats: FormatCatalog) -> list[str]:
+    if variable.is_text and not variable.format:
+        return values.tolist()
     plain = not (variable.is_text or variable.format)
     if plain and (np.abs(values) < _WHOLE_IN_BEST).all() and (values == values.round()).all():
         return list(map(str, values.astype(np.int64).tolist()))  # codes, which can be many
+    if len(values) >= _MANY_LEVELS and not variable.is_text:
+        from procreg.data.formats.columns import unpadded
+
+        return unpadded(values, formats.get(variable.format or "BEST12."))
     return [value_text(value, variable, formats) for value in values.tolist()]
 
 

@@ -57,3 +57,10 @@ def test_a_loop_with_output_runs_on_parts_of_columns(run, monkeypatch):
     long = frame.rename_axis(index="row", columns="name").stack().reset_index(name="value")
     out = run(program, d=frame).datasets["out"]
     assert out.to_numpy().tolist() == long[long["value"] > 0].to_numpy().tolist()
+
+
+def test_normals_drawn_ahead_are_those_drawn_in_turn(run):
+    program = """data out; call streaminit(9); do i = 1 to 5001;
+        x = rand('normal', i, 2); y = rand('normal'); {} output; end;"""
+    ahead, in_turn = (run(program.format(more)) for more in ("", "if 0 then y = rand('uniform');"))
+    assert ahead.datasets["out"].equals(in_turn.datasets["out"])

@@ -15,6 +15,7 @@ from procreg.datastep.row_streams import CELLS_AT_ONCE, RowBuffer, RowStream, un
 from procreg.datastep.row_values import RowValues
 from procreg.datastep.slots import Slot
 from procreg.datastep.tree import (
+    Apply,
     Assign,
     Const,
     EndOfStep,
@@ -23,6 +24,7 @@ from procreg.datastep.tree import (
     Program,
     Value,
 )
+from procreg.syntax.expressions import walk
 
 _ROW = py.load("row")
 
@@ -32,6 +34,8 @@ class _NextRow(Exception):
 
 
 def run_by_row(program: Program, environment: Environment, diagnostics: Diagnostics) -> None:
+    if _draws_only_normals(program):
+        environment.streams.draws_only_normals = True
     compiler = _Compiler(program, environment, diagnostics)
     try:
         py.function_from(compiler.function_body(), compiler.names)()
@@ -40,6 +44,15 @@ def run_by_row(program: Program, environment: Environment, diagnostics: Diagnost
             stream.close()
     for buffer in compiler.buffers.values():
         buffer.flush()
+
+
+def _draws_only_normals(program: Program) -> bool:
+    """Whether it calls RAND, and for no other distribution."""
+    nodes = walk([program.body, program.closing])
+    names = [n.arguments[0] for n in nodes if isinstance(n, Apply) and n.function.name == "RAND"]
+    return bool(names) and all(
+        isinstance(name, Const) and name.value.strip().upper().startswith("NORM") for name in names
+    )
 
 
 class _Compiler(RowValues):

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import procreg
+from procreg.procs.iml.library import sampling
 
 NA = np.nan
 X = np.random.default_rng(5).normal(size=(9, 4))
@@ -131,6 +132,15 @@ def test_a_large_inverse_has_the_same_test_of_singularity(pivot, is_singular):
     for order in (3, 210):
         program = f"proc iml; a = i({order}); a[2, 2] = {pivot}; b = inv(a); quit;"
         assert ("non-singular" in procreg.run(program, check=False).log) == is_singular
+
+
+def test_many_variates_at_once_are_those_drawn_one_by_one(matrix, monkeypatch):
+    draws = """'normal'; 'uniform'; 'normal', 2, 3; 'normal', 1; 'expo'; 'normal'; 'bern', 0.3;
+        't', 4; 'binom', 0.2, 9; 'gamma', 2, 3; 'poisson', 40; 'hyper', 9, 4, 3; 'normal'"""
+    calls = "".join(f"r = r // randfun(1501, {draw});" for draw in draws.split(";"))
+    at_once = matrix("r", f"call randseed(5); r = 0; {calls}")
+    monkeypatch.setattr(sampling, "_MANY", np.inf)
+    np.testing.assert_array_equal(at_once, matrix("r", f"call randseed(5); r = 0; {calls}"))
 
 
 def test_a_large_inverse_undoes_its_matrix(matrix):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, repeat
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ MODULUS = 2**31 - 1
 TWISTER_RANGE = 2**32
 _MULTIPLIER = 397_204_094
 _FIRST_BLOCK, _BLOCK = 256, 4096
+_PAIRS_AT_ONCE = 1 << 14
 _TWISTER_WORDS = 624
 
 
@@ -64,26 +66,39 @@ def _twister_blocks(twister: np.random.MT19937) -> Iterator[np.ndarray]:
         size = min(2 * size, _BLOCK)
 
 
-def _one_by_one(blocks: Iterator[np.ndarray]) -> Source:
-    return chain.from_iterable(map(np.ndarray.tolist, blocks)).__next__
+class UniformStream:
+    """`next()` gives one number, and `take` many."""
 
-
-class UniformArrays:
-    """The stream of RAND, or with `lehmer` that of RANUNI, handed out many at a time."""
-
-    def __init__(self, streams: "Streams", seed: int, lehmer: bool) -> None:
-        streams.seed_twister(seed)
-        self._blocks = _lehmer_blocks(seed) if lehmer else _twister_blocks(streams.twister)
+    def __init__(self, blocks: Iterator[np.ndarray]) -> None:
+        self._blocks = blocks
+        self._listed: Iterator[float] = iter(())  # these come first, and then `_spare`
         self._spare = np.zeros(0)
+        self.next: Source = chain.from_iterable(self._lists()).__next__
+
+    def _lists(self) -> Iterator[Iterator[float]]:
+        while True:
+            block = self._spare if len(self._spare) else next(self._blocks)
+            self._listed, self._spare = iter(block.tolist()), block[:0]
+            yield self._listed
+
+    @property
+    def place(self) -> object:
+        """It changes with each number that `next` gives."""
+        return self._listed, length_hint(self._listed)
 
     def take(self, count: int) -> np.ndarray:
-        parts, held = [self._spare], len(self._spare)
+        parts = [np.fromiter(self._listed, float), self._spare]
+        held = sum(map(len, parts))
         while held < count:
             parts.append(next(self._blocks))
             held += len(parts[-1])
         values = np.concatenate(parts)
         self._spare = values[count:]
         return values[:count]
+
+
+def lehmer_stream(seed: float) -> UniformStream:
+    return UniformStream(_lehmer_blocks(starting_seed(seed)))
 
 
 def point_in_disc(uniform: Source) -> tuple[float, float]:
@@ -103,18 +118,29 @@ def normal_pair(uniform: Source) -> tuple[float, float]:
             return first * factor, second * factor
 
 
+def _normal_pairs(uniforms: UniformStream, tries: int) -> np.ndarray:
+    """What `normal_pair` makes of so many points, in one row. About a fifth are passed over."""
+    points = 2.0 * uniforms.take(2 * tries).reshape(-1, 2) - 1.0
+    squares = points[:, 0] * points[:, 0] + points[:, 1] * points[:, 1]
+    inside = np.flatnonzero((squares > 0.0) & (squares < 1.0))
+    squares = squares.take(inside)
+    logs = np.fromiter(map(math.log, squares.tolist()), float)  # numpy's may differ by a bit
+    return points.take(inside, 0).ravel() * np.sqrt(-2.0 * logs / squares).repeat(2)
+
+
 class Streams:
     """One step's random state. The first seed that each generator is given is the one it keeps."""
 
     def __init__(self, note: Callable[[str], object]) -> None:
         self.lehmer: Source | None = None
+        self.draws_only_normals = False  # from the twister, so that they may be drawn ahead
         self.rand_forms: dict[str, Callable[..., float]] = {}
         self._twister_seed: int | None = None
         self._note = note
         self._noted: set[str] = set()
 
     def start_lehmer(self, seed: float) -> Source:
-        self.lehmer = _one_by_one(_lehmer_blocks(starting_seed(seed)))
+        self.lehmer = lehmer_stream(seed).next
         return self.lehmer
 
     def seed_twister(self, seed: float) -> int:
@@ -129,12 +155,31 @@ class Streams:
         return _seeded_twister(self.seed_twister(0))
 
     @cached_property
+    def uniforms(self) -> UniformStream:
+        return UniformStream(_twister_blocks(self.twister))
+
+    @cached_property
     def uniform(self) -> Source:
-        return _one_by_one(_twister_blocks(self.twister))
+        return self.uniforms.next
 
     @cached_property
     def normal(self) -> Source:
+        if self.draws_only_normals:
+            sizes = chain([_FIRST_BLOCK // 2], repeat(_BLOCK // 2))
+            blocks = (_normal_pairs(self.uniforms, size).tolist() for size in sizes)
+            return chain.from_iterable(blocks).__next__
         return chain.from_iterable(map(normal_pair, repeat(self.uniform))).__next__
+
+    def normals(self, count: int) -> np.ndarray:
+        """The next values of `normal`, of which there must be two at least."""
+        head, place = [], None
+        while place != (place := self.uniforms.place):  # until a pair's second, which draws none
+            head.append(self.normal())
+        parts, left = [np.array(head)], count - len(head)
+        while left > _FIRST_BLOCK:
+            parts.append(_normal_pairs(self.uniforms, min(left // 2, _PAIRS_AT_ONCE)))
+            left -= len(parts[-1])
+        return np.concatenate([*parts, np.fromiter(iter(self.normal, None), float, left)])
 
     @cached_property
     def generator(self) -> np.random.Generator:

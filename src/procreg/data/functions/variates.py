@@ -7,6 +7,8 @@ from itertools import chain
 from math import cos, log, sqrt, tau
 from typing import Any
 
+import numpy as np
+
 from procreg.data.functions.base import Environment, Function, Routine, by_name
 from procreg.data.functions.streams import (
     MODULUS,
@@ -258,6 +260,24 @@ def _rand_shortcut(environment: Environment, name: str, *parameters: float) -> S
         return _deferred(lambda: streams.normal)
     if start == "NORM" and len(parameters) == 2 and all(map(math.isfinite, parameters)):
         return partial(_normal, streams, *parameters) if parameters[1] >= 0 else None
+    return None
+
+
+def many_variates(
+    streams: Streams, spelling: str, parameters: Sequence[float], count: int
+) -> np.ndarray | None:
+    """RAND's next values, two or more, if arrays can give them. The parameters must be valid."""
+    name = distribution_name(spelling)
+    if name in ("NORMAL", "GAUSSIAN"):
+        mean, spread = (*parameters, *(0.0, 1.0)[len(parameters) :])
+        return mean + spread * streams.normals(count)
+    if name == "UNIFORM" and not parameters:
+        return streams.uniforms.take(count)
+    if name == "BERNOULLI":
+        return (streams.uniforms.take(count) < parameters[0]).astype(float)
+    if name in BY_NUMPY and BY_NUMPY[name] is not _hypergeometric:
+        first: Any = np.full(count, parameters[0])
+        return np.asarray(BY_NUMPY[name](streams, first, *parameters[1:]), float)
     return None
 
 

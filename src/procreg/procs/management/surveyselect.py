@@ -10,7 +10,13 @@ import numpy as np
 from procreg.context import Context
 from procreg.data.dataset import Dataset, Variable
 from procreg.data.formats.numbers import best
-from procreg.data.functions.streams import MODULUS, Streams, UniformArrays, starting_seed
+from procreg.data.functions.streams import (
+    MODULUS,
+    Streams,
+    UniformStream,
+    lehmer_stream,
+    starting_seed,
+)
 from procreg.engine.arrays import Flags, Floats, Ints
 from procreg.engine.descriptive import sampling
 from procreg.errors import SasError, unsupported
@@ -191,8 +197,10 @@ def _uniforms(
 ) -> Floats:
     """`counts` random numbers for each stratum."""
 
-    def stream(seed: int) -> UniformArrays:
-        return UniformArrays(Streams(context.log.note), seed, options["ranuni"])
+    def stream(seed: int) -> UniformStream:
+        streams = Streams(context.log.note)
+        streams.seed_twister(seed)
+        return lehmer_stream(seed) if options["ranuni"] else streams.uniforms
 
     uniforms = stream(seed)
     if options["stratumseed"] != "restore":
@@ -200,7 +208,7 @@ def _uniforms(
     seeds, parts = stream(seed), []
     for stratum, count in enumerate(counts.tolist()):
         if stratum and not is_whole[stratum]:
-            uniforms = stream(max(int(seeds.take(1)[0] * MODULUS), 1))
+            uniforms = stream(max(int(seeds.next() * MODULUS), 1))
         parts.append(uniforms.take(count))
     return np.concatenate(parts)
 

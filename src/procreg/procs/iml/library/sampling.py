@@ -7,6 +7,7 @@ import numpy as np
 from procreg.data.functions.base import INVALID
 from procreg.data.functions.streams import Streams
 from procreg.data.functions.table import get_function
+from procreg.data.functions.variates import many_variates
 from procreg.procs.iml import values
 from procreg.procs.iml.library.decompositions import cholesky
 from procreg.procs.iml.library.routines import RoutineFamily
@@ -15,6 +16,7 @@ from procreg.procs.iml.values import Array, complete, whole_number
 
 FAMILY = RoutineFamily()
 function, subroutine = FAMILY.function, FAMILY.subroutine
+_MANY = 500  # variates, from which arrays are quicker
 _NORMAL = np.array([["NORMAL"]])
 
 
@@ -50,7 +52,13 @@ def _variates(
         constants = [parameter.item() for parameter in parameter_values]
         quick = rand.shortcut and rand.shortcut(environment, name, *constants)
         source = quick or (lambda: draw(name, *constants))
-        return np.fromiter(iter(source, None), float, count).reshape(shape)
+        if count < _MANY:
+            return np.fromiter(iter(source, None), float, count).reshape(shape)
+        first = source()  # which checks the parameters
+        rest = many_variates(environment.streams, name, constants, count - 1)
+        if rest is None:
+            rest = np.fromiter(iter(source, None), float, count - 1)
+        return np.append(first, rest).reshape(shape)
     except INVALID:
         raise values.invalid_argument(
             f"'{name}' is no distribution with these parameters."

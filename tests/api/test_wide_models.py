@@ -13,6 +13,7 @@ from procreg.syntax.variables import parse_variables
 
 seeded = settings(max_examples=15, deadline=None, derandomize=True)
 NAMES = [f"x{number}" for number in range(1, 41)]
+WIDE = [*(f"x{number}" for number in range(1, 251)), "y"]
 TYPES = ["float64", "float32", "int64", "int16", "uint8", "Int64", "Float64"]
 
 
@@ -61,14 +62,29 @@ def test_a_long_model_takes_name_literals_and_a_repeated_name():
     assert_allclose(fit.params, expected, atol=1e-9)
 
 
+def test_big_endian_columns_are_read_as_any_others():
+    fit = procreg.reg(counts().astype(">f8"), "y = x1-x35")
+    assert_allclose(fit.params, least_squares(counts(), NAMES[:35]), atol=1e-9)
+
+
 def test_a_later_change_to_the_frame_does_not_reach_the_fit():
-    values = np.random.default_rng(0).normal(size=(30, 251))
-    frame = pd.DataFrame(values, columns=[*(f"x{n}" for n in range(1, 251)), "y"])
-    options = {"selection": "lasso", "steps": 4}
-    expected = procreg.glmselect(frame.copy(), "y = x1-x250", **options).listing
-    fit = procreg.glmselect(frame, "y = x1-x250", **options)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 251)), columns=WIDE)
+    before, fit = frame.copy(), procreg.glmselect(frame, "y = x1-x250", maxstep=2)
     frame.iloc[:, :] = 0.0
-    assert fit.listing.splitlines()[1:] == expected.splitlines()[1:]
+    assert_allclose(fit.params, least_squares(before, fit.selected))
+
+
+def test_a_wrapped_array_that_is_refilled_gives_no_wrong_estimates():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 251))
+    frame = pd.DataFrame(values, columns=WIDE, copy=False)
+    before, fit = frame.copy(), procreg.glmselect(frame, "y = x1-x250", maxstep=2)
+    values[:] = rng.normal(size=values.shape)
+    if pd.__version__.startswith("2."):  # where the call takes a copy
+        assert_allclose(fit.params, least_squares(before, fit.selected))
+    else:
+        with pytest.raises(ValueError, match="changed since the call"):
+            fit.params.sum()
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,12 @@ def test_moments_are_accurate_at_any_distance_from_the_origin(seed, distance, or
     assert_allclose(pickle.loads(pickle.dumps(moments)).css, expected, atol=1e-12)
 
 
+def test_moments_are_accurate_where_the_first_row_is_an_outlier():
+    data = np.random.default_rng(0).normal(size=(2000, 2001))
+    data[0] += 1e3
+    assert_allclose(Moments.of(Block(data)).spread(), 2000 * data.var(axis=0), rtol=4e-13)
+
+
 @seeded
 @given(seeds)
 def test_a_path_does_not_depend_on_the_origin(seed):

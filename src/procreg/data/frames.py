@@ -82,7 +82,8 @@ class _FrameColumns:
         return pd.DataFrame(columns, self._frame.index, copy=False)
 
     def _convert_numbers(self, names: list[str]) -> None:
-        together = [name for name in names if isinstance(self.dtypes[name], np.dtype)]
+        # numpy's own types, but for big-endian ones, of which pandas cannot take columns
+        together = [name for name in names if getattr(self.dtypes[name], "isnative", False)]
         if len(together) >= _MANY_COLUMNS:
             numbers = columns_of(self._frame, together).to_numpy(np.float64)
             block = pd.DataFrame(numbers, columns=pd.Index(together), copy=False)

@@ -12,7 +12,7 @@ def centre(piece: Block, mass: Floats | None) -> Floats:
     if mass is None and len(piece) >= 1024:
         # The mean of every kth row is within sqrt(k) standard deviations, which is near enough.
         piece = piece.take(slice(None, None, 8))
-    first = _first_row(piece)
+    first = first_row(piece)
     return first + piece.shifted(first) @ _shares(piece, mass)
 
 
@@ -20,7 +20,7 @@ def centre(piece: Block, mass: Floats | None) -> Floats:
 def centred_rows(block: Block, mass: Floats | None) -> tuple[Floats, Floats, Floats]:
     """The mean, its rounding error, and one row fewer with the corrected crossproducts of all."""
     shares = _shares(block, mass)
-    shift = _first_row(block) if mass is None else centre(block, mass)
+    shift = first_row(block) if mass is None else centre(block, mass)
     data = block.shifted(shift).T
     offset = shares @ data
     # The reflection that takes the intercept's column to the first row centres all the others.
@@ -31,7 +31,7 @@ def centred_rows(block: Block, mass: Floats | None) -> tuple[Floats, Floats, Flo
     return (*two_sum(shift, offset), data[1:])
 
 
-def _first_row(piece: Block) -> Floats:
+def first_row(piece: Block) -> Floats:
     if isinstance(piece.columns, np.ndarray):
         return piece.columns[0].astype(float)
     return piece.take(slice(1)).shifted(np.zeros(piece.width))[:, 0]

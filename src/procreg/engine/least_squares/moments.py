@@ -23,7 +23,7 @@ from procreg.engine.arrays import (
     unit_diagonal,
 )
 from procreg.engine.least_squares.blocks import Block
-from procreg.engine.least_squares.centring import centre, centred_rows
+from procreg.engine.least_squares.centring import centre, centred_rows, first_row
 from procreg.engine.least_squares.extended import two_sum
 from procreg.engine.threads import side_by_side
 from procreg.record import record
@@ -31,7 +31,7 @@ from procreg.record import record
 _LONG_WORK = 2e7  # products
 _WIDE = 64  # columns; with fewer that lie apart, threads would mostly wait for the interpreter
 _MANY_COLUMNS = 200  # with fewer, all the crossproducts cost less than choosing among them
-_NEAR = 8  # standard deviations from 0; raw squares then lose no more than two digits
+_NEAR = 8  # standard deviations from the mean; squares about such a point lose at most two digits
 _SPAN_CELLS = 1 << 18  # smaller spans leave threads waiting for the interpreter
 _SECTION_ROWS, _MOST_SECTIONS, _RESULT_CELLS = 4096, 32, 1 << 25
 
@@ -273,39 +273,52 @@ class WideMoments(Moments):
 
     def _selected(self, index: Ints) -> Moments:
         means = self.mean[index], self.mean_error[index]
-        return _from_deviations(self.n, self.weight_sum, *means, self.deviations[:, index])
+        return _from_deviations(self.n, self.weight_sum, *means, self._deviations_of(index))
+
+    def _deviations_of(self, columns: Ints | slice) -> Floats:
+        return self.deviations[:, columns]
 
 
-class _UncentredMoments(WideMoments):
-    """Wide moments of unweighted rows so near to the origin that they need no centred copy."""
+class _ShiftedMoments(WideMoments):
+    """Wide moments that hold unweighted rows less any `shift` near the mean, to spare centring."""
 
-    rows: Floats
+    _shifted: Floats
+    _offset: Floats
 
-    def __init__(self, rows: Floats) -> None:
-        n = np.float64(len(rows))
-        mean = np.full(len(rows), 1 / n) @ rows
-        vars(self).update(n=n, weight_sum=n, mean=mean, mean_error=np.zeros_like(mean), rows=rows)
-
-    @property
-    def is_accurate(self) -> bool:
-        return self.finite and bool((self.sums * self.mean <= _NEAR**2 * self.corrected_ss).all())
+    def __init__(self, shifted: Floats, shift: Floats) -> None:
+        n = np.float64(len(shifted))
+        offset = np.full(len(shifted), 1 / n) @ shifted
+        mean, error = two_sum(shift, offset)
+        vars(self).update(n=n, weight_sum=n, mean=mean, mean_error=error)
+        vars(self).update(_shifted=shifted, _offset=offset)
 
     @cached_property
     def deviations(self) -> Floats:  # type: ignore[override]
-        return centred_rows(Block(self.rows), None)[2]
+        return self._deviations_of(slice(None))
 
     @cached_property
     def corrected_ss(self) -> Floats:
-        return squares(self.rows.T) - self.sums * self.mean
+        return squares(self._shifted.T) - self.n * self._offset**2
+
+    def _deviations_of(self, columns: Ints | slice) -> Floats:
+        return centred_rows(Block(self._unchanged(columns)), None)[2]
 
     def _css_rows(self, columns: Ints) -> Floats:
-        centred = self.rows[:, columns] - self.mean[columns]
-        centred -= centred.mean(axis=0)  # so that the other factor's mean drops out
-        return centred.T @ self.rows
+        centred = self._unchanged(columns) - self._offset[columns]
+        centred -= centred.mean(axis=0)  # so that the other factor's offset drops out
+        return centred.T @ self._shifted
 
-    def _selected(self, index: Ints) -> Moments:
-        about_mean = centred_rows(Block(self.rows[:, index]), None)
-        return _from_deviations(self.n, self.weight_sum, *about_mean)
+    def _unchanged(self, columns: Ints | slice) -> Floats:
+        """With no shift, the rows may be the caller's own memory."""
+        values = self._shifted[:, columns]
+        expected = self.corrected_ss[columns] + self.n * self._offset[columns] ** 2
+        if (np.abs(squares(values.T) - expected) > 1e-10 * expected + 1e-300).any():
+            raise EngineError("The array that the frame wraps has changed since the call.")
+        return values
+
+
+def _is_near(offset: Floats, moments: Moments) -> bool:
+    return not (moments.n * offset**2 > _NEAR**2 * moments.corrected_ss).any()
 
 
 def _is_wide(rows: int, width: int) -> bool:
@@ -331,13 +344,23 @@ def _reduce_wide(block: Block) -> Moments:
     if not len(block):
         return Moments.empty(block.width)
     mass, counts = block.mass(), block.counts()
-    if mass is None and len(block.runs) == 1:
-        with np.errstate(invalid="ignore", over="ignore"):
-            if (uncentred := _UncentredMoments(block.runs[0])).is_accurate:
-                return uncentred
+    if mass is None and (uncentred := _without_centring(block)):
+        return uncentred
     weight_sum = np.float64(len(block) if mass is None else mass.sum())
     n = float(len(block) if counts is None else counts.sum())
     return WideMoments(n, weight_sum, *centred_rows(block, mass))
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _without_centring(block: Block) -> Moments | None:
+    """About 0, which needs no copy, or else about the first row; None if neither is near enough."""
+    if len(block.runs) == 1:
+        moments = _ShiftedMoments(block.runs[0], np.zeros(block.width))
+        if _is_near(moments.mean, moments):
+            return moments
+    first = first_row(block)
+    moments = _ShiftedMoments(block.shifted(first).T, first)
+    return moments if _is_near(moments.mean - first, moments) else None
 
 
 def from_shifted(n: Number, shift: Floats, products: Floats) -> Moments:

@@ -10,7 +10,7 @@ from procreg.data.stacking import with_leading
 from procreg.log import Log
 from procreg.output import escapes
 from procreg.output.by_values import ByValues
-from procreg.output.capture import Capture, Selection
+from procreg.output.capture import Capture, OutputPath, Selection
 from procreg.output.styled import StyledLine
 from procreg.output.tables import Page, Table, Text
 
@@ -80,6 +80,7 @@ class Delivery:
         self.keep_groups: Callable[[PostponedTables], None] | None = None
         self.postponed: list[Callable[[], None]] | None = None
         self._log = log
+        self._captured_before: Sequence[OutputPath] = ()  # a fork's captures may be replaced
         self._page: Page | None = None
         self._paged: set[str] = set()  # the destinations that have had this page
         self._by: ByValues | None = None
@@ -98,7 +99,13 @@ class Delivery:
         other, style = copy(self), self.style
         other.style = replace(style, titles=dict(style.titles), footnotes=dict(style.footnotes))
         other.destinations, other.narrowed = dict(self.destinations), dict(self.narrowed)
+        other._captured_before = self.captured_paths
         return other
+
+    @property
+    def captured_paths(self) -> list[OutputPath]:
+        """What ODS OUTPUT asks of this step."""
+        return [*self._captured_before, *(capture.path for capture in self.captures)]
 
     @property
     def shows_anything(self) -> bool:

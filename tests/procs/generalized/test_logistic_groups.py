@@ -118,3 +118,10 @@ def test_the_python_function_gives_each_groups_model(both_ways, samples):
 def test_other_steps_are_not_batched(both_ways, samples, statements):
     program = f"proc logistic data=d noprint; by g; {statements}; run;"
     assert both_ways(lambda: procreg.run(program, {"d": samples}))[2] is None
+
+
+@pytest.mark.parametrize("groups", [3, len(KINDS)])
+def test_a_table_keeps_the_older_name_by_which_the_program_asks_for_it(samples, groups):
+    program = "ods output Type3=t; proc logistic; by g; class c / param=ref; model y = x c; run;"
+    result = procreg.run(program, {"d": samples[samples["g"] < groups]}, check=False)
+    assert result.tables["Type3"]["Effect"].tolist() == result.datasets["t"]["Effect"].tolist()

@@ -94,7 +94,7 @@ def variable_column(held: RowPiece, variable: Variable) -> Column:
 
 def name_in_use(output: Delivery, name: str, older: str) -> str:
     """A table's ODS name, or another that SAS takes for it, if the program has that one."""
-    paths = [*output.selection.paths, *(capture.path for capture in output.captures)]
+    paths = [*output.selection.paths, *output.captured_paths]
     return older if any(not path.is_label and path.may_match(older) for path in paths) else name
 
 

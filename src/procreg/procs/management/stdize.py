@@ -215,12 +215,21 @@ def _standardized(
         values = np.where(is_gap, chosen["LOCATION"][codes], values)
     if not options["reponly"]:
         location, scale, add, mult = (
-            chosen[name][codes] for name in ("LOCATION", "SCALE", "ADD", "MULT")
+            _by_row(chosen[name], codes) for name in ("LOCATION", "SCALE", "ADD", "MULT")
         )
         scores = over(values - location, scale)
-        scores = np.where(np.abs(scores) < options["fuzz"], 0.0, scores)
-        values = np.where(np.isnan(scores), values, add + mult * scores)
+        scores[np.abs(scores) < options["fuzz"]] = 0.0
+        is_kept = np.isnan(scores)
+        scores *= mult
+        scores += add
+        scores[is_kept] = values[is_kept]
+        values = scores
     return np.where(is_gap, filling, values) if isinstance(filling, float) else values
+
+
+def _by_row(by_group: Floats, codes: np.ndarray) -> Floats:
+    """One value will do if the groups share it."""
+    return by_group[:1] if (by_group == by_group[:1]).all() else by_group.take(codes)
 
 
 def _counts(sample: Description, rows: Grouping, options: Options) -> dict[str, Floats]:

@@ -70,8 +70,9 @@ class ValueComparison:
             lacks_base, lacks_compare = np.isnan(first), np.isnan(second)
             self.inexact = compare_arrays("^=", first, second)
             with np.errstate(all="ignore"):
-                distance = rule.distance(first, second)
-            beyond = self.inexact & ~(distance <= rule.criterion)
+                distance = rule.distance(first[self.inexact], second[self.inexact])
+            beyond = self.inexact.copy()
+            beyond[self.inexact] = ~(distance <= rule.criterion)
             self.largest_distance = _largest(distance)
         ignored = lacks_base & rule.ignores_missing_base
         ignored |= lacks_compare & rule.ignores_missing_compare

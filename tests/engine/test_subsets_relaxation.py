@@ -106,10 +106,10 @@ def test_what_fresh_memory_holds_does_not_matter(monkeypatch, rank_by):
 @pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 0), (2, 9), (3, 2)])
 def test_no_move_of_one_or_two_variables_improves_on_a_climb(seed, start):
     matrix, count, stop = cross_products(seed, 40, 14, 0.8, 0.5), 14, 10
-    swept, is_in = lanes.zero_rows(*matrix.shape), np.arange(count) < seed
+    swept, is_in = lanes.zero_rows(*matrix.shape), np.zeros(count, bool)
     swept[:, : count + 1] = matrix
     rules = MoveRules(np.ones(stop + 1), 2.0 * np.arange(stop + 1), start, 1e-9)
-    climb(swept, is_in, rules, np.empty((count, count)))
+    climb(swept, is_in, rules, np.full((count + 1, count), np.inf))
 
     def score(members):
         chosen = np.array([sorted(members)], int)

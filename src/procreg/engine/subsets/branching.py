@@ -2,7 +2,7 @@
 
 from math import inf
 
-from procreg.engine.subsets.lanes import padded, subtract
+from procreg.engine.subsets.lanes import copy, padded, set_difference, subtract
 from procreg.engine.subsets.proposals import propose
 from procreg.engine.subsets.state import Matrix, Scratch, SizeBounds, Stack, Vector, WalkSetting
 
@@ -14,7 +14,7 @@ def take(
     m = stack.free[d] - 1
     _exchange(stack, d, j, m)
     stack.free[d] = m
-    cov, cross, coef, ids = stack.cov[stack.slot[d]], stack.cross[d], stack.coef[d], stack.ids[d]
+    cov, cross = stack.cov[stack.slot[d]], stack.cross[d]
     pivot = cov[m]
     if pivot[m] < 0.5 * setting.singular:
         return False
@@ -31,9 +31,9 @@ def take(
     stack.part[d] -= stack.part[e]
     if stack.sse[e] <= bounds.high[setting.size + e]:
         propose(stack, bounds, setting, scratch, d, m, m, stack.sse[e], pivot[m])
-    for r in range(padded(m)):
-        stack.ids[e][r], stack.coef[e][r] = ids[r], coef[r]
-        stack.cross[e][r] = cross[r] - slope * pivot[r]
+    copy(stack.ids[e], stack.ids[d], m)
+    copy(stack.coef[e], stack.coef[d], m)
+    set_difference(stack.cross[e], cross, slope, pivot, m)
     if stack.needed[d] > 0:
         stack.slot[e] = stack.slot[d]
         eliminate(cov, m)
@@ -48,14 +48,10 @@ def _fill_slot(stack: Stack, setting: WalkSetting, slot: int, m: int) -> None:
     cov = stack.cov[slot - 1]
     pivot, scale = cov[m], 1.0 / cov[m][m]
     for r in range(m):
-        source, target, factor = cov[r], stack.cov[slot][r], pivot[r] * scale
-        for c in range(padded(m)):
-            target[c] = source[c] - factor * pivot[c]
+        set_difference(stack.cov[slot][r], cov[r], pivot[r] * scale, pivot, m)
     if setting.invertible:
         for r in range(m):
-            source, target = stack.inv[slot - 1][r], stack.inv[slot][r]
-            for c in range(padded(m)):
-                target[c] = source[c]
+            copy(stack.inv[slot][r], stack.inv[slot - 1][r], m)
 
 
 def _part_of_in(stack: Stack, bounds: SizeBounds, setting: WalkSetting, d: int) -> float:

@@ -26,6 +26,8 @@ from procreg.engine.subsets import (
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},  # not "ninf": bounds start infinite
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
     "_nrt": False,  # the kernel allocates nothing, and counting references to rows is costly
 }
 _NOT_INLINED = (relaxation.relax, slopes.relaxed_floor)
@@ -66,4 +68,4 @@ def load(arguments: tuple[Any, ...], on_compile: Callable[[], None] | None) -> N
     with announcing_compilation(on_compile or (lambda: None)):
         descend.compile(tuple(numba.typeof(argument) for argument in arguments))
         rules = local_search.MoveRules(np.ones(1), np.zeros(1), 0, 0.0)
-        climb(np.eye(2, lanes.LANES), np.zeros(1, bool), rules, np.zeros((1, 1)))
+        climb(np.eye(2, lanes.LANES), np.zeros(1, bool), rules, np.zeros((2, 1)))

@@ -51,3 +51,13 @@ def dot(one: Vector, other: Vector, length: int) -> float:
 def subtract(row: Vector, factor: float, other: Vector, length: int) -> None:
     for c in range(padded(length)):
         row[c] -= factor * other[c]
+
+
+def set_difference(target: Vector, row: Vector, factor: float, other: Vector, length: int) -> None:
+    for c in range(padded(length)):
+        target[c] = row[c] - factor * other[c]
+
+
+def copy(target: Vector, source: Vector, length: int) -> None:
+    for c in range(padded(length)):
+        target[c] = source[c]

@@ -17,28 +17,27 @@ class MoveRules(NamedTuple):
 
 
 def climb(swept: Matrix, is_in: Vector, rules: MoveRules, scores: Matrix) -> None:
-    """Move from the flagged subset until no change of one or two variables improves it.
+    """From no variable, move until no change of one or two variables improves the flagged subset.
 
-    `swept` comes as the cross products, in padded rows. `scores` is left with the score after
-    moving the row's variable and then the column's; on the diagonal, that one only.
+    `swept` comes as the cross products, in padded rows. Below its diagonal, `scores` is left with
+    the score after moving the row's variable and the column's; in the last row, the column's alone.
     """
-    count, size = len(is_in), 0
-    for j in range(count):
-        is_wanted, is_in[j] = is_in[j], False
-        if is_wanted and swept[j, j] > rules.least_pivot:
-            size += _sweep(swept, is_in, j)
+    count, size, reached = len(is_in), 0, inf
     for _ in range(3 * count):
-        to_beat = _score(swept[count, count], size, rules) * (1 - 1e-9)
-        if size < rules.start:
-            to_beat = inf
-        first = second = _best_single(swept, is_in, size, rules, scores)
-        if not scores[first, second] < to_beat:
-            first, second = _best_pair(swept, is_in, size, rules, scores)
-        if not scores[first, second] < to_beat:
+        first, second = count, _best_second(swept, is_in, size, rules, count, scores[count])
+        if not scores[first, second] < reached:
+            for r in range(1, count):
+                if is_in[r] or swept[r, r] > rules.least_pivot:
+                    c = _best_second(swept, is_in, size, rules, r, scores[r])
+                    if scores[r, c] < scores[first, second]:
+                        first, second = r, c
+        if not scores[first, second] < reached:
             break
-        size += _sweep(swept, is_in, first)
-        if second != first:
-            size += _sweep(swept, is_in, second)
+        for j in (first, second):
+            if j < count:
+                size += _sweep(swept, is_in, j)
+        if size >= rules.start:
+            reached = scores[first, second] * (1 - 1e-9)
 
 
 def _sweep(swept: Matrix, is_in: Vector, j: int) -> int:
@@ -53,45 +52,26 @@ def _sweep(swept: Matrix, is_in: Vector, j: int) -> int:
     return step
 
 
-def _best_single(swept: Matrix, is_in: Vector, size: int, rules: MoveRules, scores: Matrix) -> int:
-    cross, best = swept[-1], 0
-    for j in range(len(is_in)):
-        scores[j, j] = inf
-        if size > rules.start if is_in[j] else swept[j, j] > rules.least_pivot:
-            sse = cross[len(is_in)] - cross[j] * cross[j] / swept[j, j]
-            scores[j, j] = _score(sse, size + _step(is_in, j), rules)
-        if scores[j, j] < scores[best, best]:
-            best = j
+def _best_second(
+    swept: Matrix, is_in: Vector, size: int, rules: MoveRules, first: int, scores: Vector
+) -> int:
+    """Score the move of each variable before `first`, once that has moved, if it is a candidate."""
+    count, scale, best = len(is_in), 0.0, 0
+    if first < count:
+        scale, size = 1.0 / swept[first, first], size + _step(is_in, first)
+    cross, row = swept[count], swept[first]
+    slope = cross[first] * scale
+    sse = cross[count] - slope * cross[first]
+    for c in range(first):
+        pivot, left = swept[c, c] - scale * row[c] * row[c], cross[c] - slope * row[c]
+        scores[c], new_size = inf, size + _step(is_in, c)
+        may_move = new_size >= rules.start if is_in[c] else pivot > rules.least_pivot
+        if may_move and new_size < len(rules.scale):
+            scores[c] = (sse - left * left / pivot) * rules.scale[new_size] + rules.offset[new_size]
+        if scores[c] < scores[best]:
+            best = c
     return best
 
 
-def _best_pair(
-    swept: Matrix, is_in: Vector, size: int, rules: MoveRules, scores: Matrix
-) -> tuple[int, int]:
-    """Score each pair once. In an exchange, the variable that leaves moves first."""
-    cross, first, second, lowest = swept[-1], 0, 0, inf
-    for r in range(len(is_in)):
-        row, scale = swept[r], 1.0 / swept[r, r]
-        slope, may_move = cross[r] * scale, is_in[r] or row[r] > rules.least_pivot
-        after_first = cross[len(is_in)] - slope * cross[r]
-        for c in range(len(is_in)):
-            if c == r:
-                continue
-            scores[r, c] = inf
-            if may_move and (c > r if is_in[r] == is_in[c] else is_in[r]):
-                pivot = swept[c, c] - scale * row[c] * row[c]
-                new_size = size + _step(is_in, r) + _step(is_in, c)
-                if new_size >= rules.start and (is_in[c] or pivot > rules.least_pivot):
-                    sse = after_first - (cross[c] - slope * row[c]) ** 2 / pivot
-                    scores[r, c] = _score(sse, new_size, rules)
-                    if scores[r, c] < lowest:
-                        first, second, lowest = r, c, scores[r, c]
-    return first, second
-
-
 def _step(is_in: Vector, j: int) -> int:
-    return -1 if is_in[j] else 1
-
-
-def _score(sse: float, size: int, rules: MoveRules) -> float:
-    return sse * rules.scale[size] + rules.offset[size] if size < len(rules.scale) else inf
+    return 1 - 2 * is_in[j]

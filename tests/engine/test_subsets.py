@@ -15,12 +15,13 @@ KINDS = ["independent", "factors", "duplicates", "dummies", "polynomial", "wide"
 LEAST_ERROR_DF = {"adjrsq": 1, "aic": 1, "sbc": 1, "aicc": 3}
 
 
-@pytest.fixture(params=["plain", "compiled", "refitted by numba"], scope="module")
+@pytest.fixture(params=["plain", "compiled", "seeded and refitted by numba"], scope="module")
 def kernel(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(schedule, "_worth_trying_plain", lambda table: request.param == "plain")
-        if request.param == "refitted by numba":
+        if request.param == "seeded and refitted by numba":
             patch.setattr(schedule, "_is_small", lambda table: False)
+            patch.setattr(schedule, "_SEEDED_CANDIDATES", range(400))
         patch.setattr(schedule, "_PLAIN_SECONDS", np.inf)
         yield
 

@@ -16,6 +16,13 @@ from procreg.engine.subsets.search import Resources, best_subsets
 CRITERIA = ["rsquare", "adjrsq", "cp", "aic", "aicc", "sbc"]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def seed_small_searches_too():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schedule, "_SEEDED_CANDIDATES", range(400))
+        yield
+
+
 def cross_products(seed, rows, count, correlation, signal):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, count))
@@ -141,7 +148,7 @@ def test_the_strong_bound_changes_no_answer(seed, rows, count, correlation, sign
         strong = search(matrix, rows, **options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(walk, "_WIDEST_RELAXED", 0)
-        patch.setattr(schedule, "_SEEDED_CANDIDATES", 0)
+        patch.setattr(schedule, "_SEEDED_CANDIDATES", ())
         quick = search(matrix, rows, **options)
     assert np.array_equal(strong.masks, quick.masks)
     assert np.array_equal(strong.sse, quick.sse)

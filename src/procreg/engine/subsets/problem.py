@@ -124,7 +124,8 @@ def prepare(
         factor = _square_r(np.delete(factor, at, axis=1))
     rank = len(kept)
     on_forced = np.zeros((forced, len(rest)))
-    on_forced[kept] = np.linalg.solve(factor[:rank, :rank], factor[:rank, rank:])
+    if kept:
+        on_forced[kept] = np.linalg.solve(factor[:rank, :rank], factor[:rank, rank:])
     return ScaledProblem(
         np.asfortranarray(factor[rank:, rank:]), df - rank, singular, zero, lengths, on_forced
     )

@@ -24,8 +24,9 @@ _plain_spent = 0.0
 _REFIT_CANDIDATES = 400  # with more, LAPACK fits subsets as fast as our compiled loop
 
 _SHORT_SLICE, _LONG_SLICE, _REMOTE_SLICE = 0.004, 0.1, 1.0
-_SEEDED_CANDIDATES = 400  # the local search costs up to their cube
-_FEW_LEFT_OUT = 4  # if the best subset leaves out fewer, the quick bounds are tight
+# With fewer, the quick bounds finish sooner. The local search costs up to their cube.
+_SEEDED_CANDIDATES = range(45, 401)
+_FEW_LEFT_OUT = 10  # if the best subset leaves out fewer, the quick bounds are tight
 _FORECAST_AFTER, _HOPELESS = 5.0, 4 * 3600.0
 # A search that ends sooner is not worth dividing, or sending away.
 _THREADS_AFTER, _REMOTE_AFTER = 0.02, 1.0
@@ -49,7 +50,7 @@ def explore(table: WinnerTable, resources: Resources) -> int:
         search.run_plain()
     if search.waiting:
         search.compile()
-        if table.ranking.is_pooled and table.problem.count <= _SEEDED_CANDIDATES:
+        if table.ranking.is_pooled and table.problem.count in _SEEDED_CANDIDATES:
             search.seed()
         threads = resources.threads or getattr(resources.executor, "slots", 0) or _cores()
         if resources.executor is not None:
@@ -107,8 +108,9 @@ class _Scheduler:
     def seed(self) -> None:
         """With good subsets in hand, the strong bound repays its cost from the root on."""
         table, problem = self.table, self.job.problem
-        table.add(problem.fit(find_seeds(table)))
-        if len(table.sizes) and problem.count - table.sizes[0] >= _FEW_LEFT_OUT:
+        seeds = find_seeds(table)
+        if problem.count - seeds[0].sum() >= _FEW_LEFT_OUT:
+            table.add(problem.fit(seeds))
             self.job = self.job._replace(is_long=True)
 
     def run_alone(self, seconds: float) -> None:

@@ -31,4 +31,4 @@ def find_seeds(table: WinnerTable) -> np.ndarray:
     first, second = np.divmod(chosen[scores.flat[chosen] < np.inf, None], count)
     moved = (np.arange(count) == first) | (np.arange(count) == second)
     masks = np.vstack([is_in, is_in ^ moved])
-    return masks[masks.sum(axis=1) <= ranking.stop]
+    return masks[masks.sum(axis=1) <= ranking.stop]  # a climb cut short leaves stale scores

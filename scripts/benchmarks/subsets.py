@@ -39,6 +39,7 @@ _POOLED_CASES = [
     ("independent", "cp", 85),
     ("independent", "adjrsq", 100),
     ("independent", "cp", 150),
+    ("independent", "cp", 200),
     ("autocorrelated", "cp", 80),
     ("autocorrelated", "adjrsq", 100),
 ]
@@ -62,7 +63,7 @@ def on_held_out_designs(bench: Bench) -> Iterator[Result]:
     return _each_size(bench, _HELD_OUT_CASES)
 
 
-@row("cp", "Best by CP or ADJRSQ, 80 to 150 candidates", {"lmSubsets": 20})
+@row("cp", "Best by CP or ADJRSQ, 80 to 200 candidates", {"lmSubsets": 20})
 def by_cp_and_adjrsq(bench: Bench) -> Iterator[Result]:
     """lmSubsets must find the best of each size, and is stopped early: the ratio is a floor."""
     sse = "c(na.omit(result$submodel)$RSS)"

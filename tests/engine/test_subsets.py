@@ -22,6 +22,7 @@ def kernel(request):
         if request.param == "seeded and refitted by numba":
             patch.setattr(schedule, "_is_small", lambda table: False)
             patch.setattr(schedule, "_SEEDED_CANDIDATES", range(400))
+            patch.setattr(schedule, "_FEW_LEFT_OUT", 0)
         patch.setattr(schedule, "_PLAIN_SECONDS", np.inf)
         yield
 

@@ -17,9 +17,10 @@ CRITERIA = ["rsquare", "adjrsq", "cp", "aic", "aicc", "sbc"]
 
 
 @pytest.fixture(autouse=True, scope="module")
-def seed_small_searches_too():
+def seed_every_search():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(schedule, "_SEEDED_CANDIDATES", range(400))
+        patch.setattr(schedule, "_FEW_LEFT_OUT", 0)
         yield
 
 

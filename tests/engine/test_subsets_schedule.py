@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from procreg.engine.subsets import schedule
+from procreg.engine.subsets import forecast, schedule
 from procreg.engine.subsets.search import Resources, best_subsets
 
 
@@ -113,6 +113,35 @@ def test_a_hopeless_search_says_so(monkeypatch, rows, count):
     z = np.column_stack([x, x.sum(axis=1) + 3 * rng.normal(size=rows)])
     with pytest.raises(Hopeless):
         best_subsets(z.T @ z, df=rows, best=4, resources=Resources(on_hopeless=give_up))
+
+
+def test_a_hopeless_search_by_cp_says_so(monkeypatch):
+    monkeypatch.setattr(schedule, "_FORECAST_AFTER", 0.05)
+    monkeypatch.setattr(schedule, "_HOPELESS", 600.0)
+    z = np.random.default_rng(0).normal(size=(400, 201))
+    z[:, 1:-1] += 0.9 * z[:, :-2]
+    resources = Resources(threads=1, on_hopeless=give_up)
+    with pytest.raises(Hopeless):
+        best_subsets(z.T @ z, df=400, best=4, rank_by="cp", variance=1.0, resources=resources)
+
+
+def test_the_forecast_is_near_the_true_count_of_nodes(monkeypatch):
+    estimates = []
+
+    def estimate(seconds, job, root, cuts, node_rate):
+        estimates.append(forecast.estimate_nodes(job, root, cuts, np.inf))
+        return True
+
+    monkeypatch.setattr(schedule, "will_outlast", estimate)
+    monkeypatch.setattr(schedule, "_FORECAST_AFTER", 0.0)
+    monkeypatch.setattr(schedule, "_LONG_SLICE", 0.002)
+    monkeypatch.setattr(forecast, "_SAMPLE_SECONDS", -1.0)  # so that no clock decides the sample
+    monkeypatch.setattr(forecast, "_LEAST_UNFINISHED", 8)
+    z = np.random.default_rng(1).normal(size=(400, 61))
+    z[:, 1:-1] += 0.9 * z[:, :-2]
+    resources = Resources(threads=1, on_hopeless=lambda: None)
+    found = best_subsets(z.T @ z, df=400, best=1, rank_by="cp", variance=1.0, resources=resources)
+    assert found.nodes / 10 < estimates[0] < found.nodes * 10
 
 
 def test_a_search_that_will_end_is_not_called_hopeless(monkeypatch):

@@ -25,7 +25,7 @@ def take(
     stack.part[e] = stack.part[d] * _part_of_in(stack, bounds, setting, d)
     stack.guide[e], stack.price[e] = stack.guide[d], stack.price[d]
     stack.promising[e], stack.margin[e] = stack.promising[d], stack.margin[d]
-    stack.needed[e] = max(stack.needed[d] - 1, 0)
+    stack.needed[e], stack.gap[e] = max(stack.needed[d] - 1, 0), stack.gap[d]
     if stack.needed[d] > 0:  # there is no "out" branch
         stack.reach[d], stack.part[e] = 0, stack.part[d]
     stack.part[d] -= stack.part[e]

@@ -58,6 +58,7 @@ def relax(
         stack.promising[level] = False
         return -inf
     stack.promising[level] = gap < _PROMISING_GAP * quick_gap
+    stack.gap[level] = min(gap, quick_gap) / stack.price[level]
     while reach > 0 and floor + rising[m - reach] > high[size + reach]:
         reach -= 1
     stack.reach[level] = reach

@@ -30,6 +30,7 @@ class Stack(NamedTuple):
     guide: Vector  # which saved solution of the relaxation is nearest
     price: Vector  # of a variable, in that solution
     margin: Vector  # the room that its diagonal left for not converging
+    gap: Vector  # how many such prices the node's bound is short of ruling it out, or 0
     promising: Vector  # whether that solution bounded its node better than the quick bound
 
 

@@ -40,6 +40,7 @@ class Subtree(NamedTuple):
     free: np.ndarray
     regular: bool  # known to be of full rank as a whole, so each of its subsets is
     share: float  # of the whole search, for reports of progress
+    gap: float = 0.0  # as in `Stack`, of the node that it branched from
 
 
 class Job(NamedTuple):
@@ -158,8 +159,8 @@ class Walk:
         for level in levels:
             ids, free = np.array(stack.ids[level]), stack.free[level]
             if free > 0 and stack.reach[level] > 0 and len(handed_over) != most:
-                share = stack.part[level]
-                handed_over.append(Subtree(fixed, np.sort(ids[:free]), subtree.regular, share))
+                guesses = stack.part[level], stack.gap[level]
+                handed_over.append(Subtree(fixed, np.sort(ids[:free]), subtree.regular, *guesses))
                 stack.reach[level] = stack.part[level] = 0
             if level < tally[LEVEL]:
                 fixed = np.append(fixed, ids[free])
@@ -195,7 +196,7 @@ def _stack(subtree: Subtree, start: Start) -> Stack:
     cross, coef = zero_rows(2, levels, m)
     ids = np.zeros(cross.shape, np.int64)
     slot, free, reach, needed, began, guide, promising = np.zeros((7, levels), np.int64)
-    sse, floor, part, price, margin = np.zeros((5, levels))
+    sse, floor, part, price, margin, gap = np.zeros((6, levels))
     promising[0] = True
     # The kernel takes variables from the end.
     cov[0, :, m:] = inv[0, :, m:] = 0.0
@@ -221,6 +222,7 @@ def _stack(subtree: Subtree, start: Start) -> Stack:
         guide,
         price,
         margin,
+        gap,
         promising,
     )
 

@@ -12,6 +12,7 @@ from procreg.engine.subsets import kernel, lanes, relaxation, schedule, walk
 from procreg.engine.subsets.compiler import climb
 from procreg.engine.subsets.local_search import MoveRules
 from procreg.engine.subsets.search import Resources, best_subsets
+from procreg.engine.subsets.state import DIAGONAL
 
 CRITERIA = ["rsquare", "adjrsq", "cp", "aic", "aicc", "sbc"]
 
@@ -77,6 +78,22 @@ def test_relaxing_every_node_equals_brute_force(monkeypatch, rank_by, correlatio
     winners = search(matrix, 30, best=8, rank_by=rank_by)
     assert np.array_equal(winners.masks, everything.masks[places < 8])
     assert calls
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.95, -0.95])
+def test_each_diagonal_in_use_is_positive_and_leaves_a_semidefinite_rest(monkeypatch, correlation):
+    relax_everywhere(monkeypatch)
+    least, relaxed_floor = [], relaxation.relaxed_floor
+
+    def checked(stack, bounds, setting, scratch, space, level):
+        m = stack.free[level]
+        cov, d = stack.cov[stack.slot[level], :m, :m], space.solution[DIAGONAL, :m]
+        least.append(min(d.min(), np.linalg.eigvalsh(cov - np.diag(d))[0] + 1e-14))
+        return relaxed_floor(stack, bounds, setting, scratch, space, level)
+
+    monkeypatch.setattr(relaxation, "relaxed_floor", checked)
+    search(cross_products(3, 40, 14, correlation, 0.3), 40, best=8, rank_by="cp")
+    assert min(least) > 0
 
 
 @pytest.mark.parametrize("rank_by", ["rsquare", "adjrsq", "cp", "sbc"])

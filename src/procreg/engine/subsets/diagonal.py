@@ -80,7 +80,8 @@ def _set_even_diagonal(inv: Matrix, m: int, space: Relaxation) -> None:
     for j in range(m):
         vector[j] = dot(inv[j], scaled, m) * even[j] ** 0.5
         after += vector[j] * vector[j]
-    eigenvalue, length = (after / before) ** 0.5, after**0.5
+    # The true eigenvalue is at least 1. A lower guess could make d negative, and the bound false.
+    eigenvalue, length = max((after / before) ** 0.5, 1.0), after**0.5
     for j in range(m):
         even[j] /= eigenvalue
         vector[j] /= length

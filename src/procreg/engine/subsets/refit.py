@@ -17,7 +17,7 @@ def fit_each(columns: Any, masks: Any, singular: float, work: Any, sse: Any, slo
         size = 0
         for v in range(count + 1):
             if v == count or masks[s, v]:
-                for r in range(count + 1):
+                for r in range(v + 1):  # no reflection reads the zeros below
                     work[r, size] = columns[v, r]
                 ends[size] = v + 1
                 size += v < count

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+import procreg
 from procreg.datastep import by_column
 
 SIZE = 100_000
@@ -64,3 +65,22 @@ def test_normals_drawn_ahead_are_those_drawn_in_turn(run):
         x = rand('normal', i, 2); y = rand('normal'); {} output; end;"""
     ahead, in_turn = (run(program.format(more)) for more in ("", "if 0 then y = rand('uniform');"))
     assert ahead.datasets["out"].equals(in_turn.datasets["out"])
+
+
+LONG = "data a; do id = 1 to 2000; first = id = 1; output; end; run;"
+
+
+def test_a_long_step_stops_at_the_first_row_that_fails_with_the_notes_before_it():
+    step = """data o; set a; array v{3}; at = 1 + 2 * (id = 2) + 8 * (id = 2000);
+        do i = 1 to 2; l = log(-first + 0.5); y = v{at + i - 1}; output; end; run;"""
+    log = " ".join(procreg.run(LONG + step, check=False).log.split())
+    assert "Invalid argument to function LOG" in log
+    assert "It is 4" in log
+
+
+def test_a_long_step_keeps_the_edges_of_the_calendar_and_the_sign_of_zero():
+    step = """data o; set a; zero = 0 * id; angle = atan2(max(-zero, 0), -1);
+        end = intnx('month', '01jan1582'd + zero, -first, 'e'); run;"""
+    rows = procreg.run(LONG + step).datasets["o"]
+    assert rows["end"].isna().tolist() == [True] + [False] * 1999
+    assert (rows["angle"] < 0).all()  # of equal values MAX keeps the first

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from procreg.data.functions.base import Environment, Function
-from procreg.datastep.blocks import as_values, joined
+from procreg.datastep.blocks import StepBlock, as_values, joined
 from procreg.datastep.column_values import ColumnEvaluator, Rows, is_column, item, spread, within
 from procreg.datastep.diagnostics import Diagnostics
 from procreg.datastep.outputs import OutputBuffer
@@ -32,6 +32,7 @@ from procreg.datastep.tree import (
     Step,
     Steps,
 )
+from procreg.errors import SasError
 from procreg.syntax.expressions import walk
 
 _NO_ROWS = np.zeros(0, dtype=np.intp)
@@ -87,20 +88,32 @@ def _needs_rows(node: Any) -> bool:
 def run_by_column(program: Program, environment: Environment, diagnostics: Diagnostics) -> None:
     assert program.source
     done, most = 0, _part_rows(program)
+
+    def run_part(block: StepBlock, start: int, size: int) -> None:
+        run, before = ColumnRun(size, environment, diagnostics), done + start
+        run.faults += [] if start else [(0, note) for note in block.notes]
+        for slot, column in block.columns.items():
+            run.load(slot, as_values(column if size == block.size else column[start:][:size]))
+        if program.counter.used:
+            run.load(program.counter, np.arange(before + 1.0, before + 1.0 + size))
+        try:
+            run.steps(program.body, None)
+        except SasError:
+            if size == 1:
+                raise
+        else:
+            _report(run, program, before, diagnostics)
+            run.write()
+            return
+        # The error must be that of the first row to fail, after the notes of the rows before it.
+        run_part(block, start, size // 2)
+        run_part(block, start + size // 2, size - size // 2)
+
     for block in program.source.blocks():
         stride = int(min(most, block.size)) or 1
         for start in range(0, block.size, stride):
-            size = min(stride, block.size - start)
-            run = ColumnRun(size, environment, diagnostics)
-            run.faults += [] if start else [(0, note) for note in block.notes]
-            for slot, column in block.columns.items():
-                run.load(slot, as_values(column if size == block.size else column[start:][:size]))
-            if program.counter.used:
-                run.load(program.counter, np.arange(done + 1.0, done + 1.0 + size))
-            run.steps(program.body, None)
-            _report(run, program, done, diagnostics)
-            run.write()
-            done += size
+            run_part(block, start, min(stride, block.size - start))
+        done += block.size
         program.source.used(block, block.size)
 
 

@@ -96,9 +96,10 @@ def _max(most: Any, *values: Any) -> Any:
 
 
 def _extreme_in_columns(quick: np.ufunc, exact: Callable[..., Any], *values: Any) -> Any:
-    """`quick` may lose the letter of a missing value."""
+    """`quick` may lose the letter of a missing value, and take either of 0 and -0."""
     result = reduce(quick, values)
-    return exact(*values) if np.isnan(result).any() else result
+    has_negative_zero = any((np.asarray(v, float).view(np.uint64) == 1 << 63).any() for v in values)
+    return exact(*values) if has_negative_zero or np.isnan(result).any() else result
 
 
 def _ordered(values: Sequence[Any]) -> tuple[Callable[[Any], Any], Any]:

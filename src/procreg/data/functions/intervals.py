@@ -110,7 +110,7 @@ class Interval:
             return where(last == last, first)
         if alignment in _MIDDLE:
             return _quotient(first + last, 2)
-        return last if alignment in _END else None
+        return where(first == first, last) if alignment in _END else None
 
     def same_place(self, value: float, count: int) -> float:
         """The value as far into the interval `count` further on, or that interval's end."""

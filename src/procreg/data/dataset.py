@@ -48,6 +48,7 @@ class Schema(LazyList[Variable]):
     def __init__(self, names: list[str], described: Mapping[str, Variable]) -> None:
         self.names, self.described = names, described
         self.spellings = dict(zip(map(str.upper, names), names, strict=True))
+        self._plain: dict[str, Variable] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -56,7 +57,9 @@ class Schema(LazyList[Variable]):
         return self.named(self.names[index])
 
     def named(self, name: str) -> Variable:
-        return self.described.get(name) or Variable(name)
+        if variable := self.described.get(name) or self._plain.get(name):
+            return variable
+        return self._plain.setdefault(name, Variable(name))
 
     def spelled(self, names: Sequence[str]) -> list[str] | None:
         """The variables' own spellings of these names; None if any is not there."""

@@ -9,7 +9,7 @@ from procreg.engine.least_squares.extended import two_sum
 
 def centre(piece: Block, mass: Floats | None) -> Floats:
     """The mean, taken about the first row so that a constant column's is exact."""
-    if mass is None and len(piece) >= 1024:
+    if mass is None and len(piece) >= 256:
         # The mean of every kth row is within sqrt(k) standard deviations, which is near enough.
         piece = piece.take(slice(None, None, 8))
     first = first_row(piece)

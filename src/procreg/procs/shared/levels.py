@@ -138,7 +138,7 @@ def distinct_values(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct values, which are in order of appearance."""
     if variable.is_text:
-        seen, texts = pd.factorize(column.array if isinstance(column, pd.Series) else column)
+        seen, texts = pd.factorize(column.values if isinstance(column, pd.Series) else column)
         return seen, np.asarray(texts, dtype=object)
     # By their bits, so that the special missing values stay apart.
     seen, bits = pd.factorize(np.asarray(column, np.float64).view(np.int64))

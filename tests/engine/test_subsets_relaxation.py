@@ -186,3 +186,19 @@ def test_ties_among_all_sizes_go_to_the_earliest_variables(monkeypatch, rank_by)
     winners = search(z.T @ z, 128, best=3, rank_by=rank_by, start=30, stop=30)
     expected = islice(combinations(range(60), 30), 3)
     assert [tuple(np.flatnonzero(mask)) for mask in winners.masks] == list(expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "correlation", "expected"),
+    [(53, 0.0, True), (500, 0.0, False), (500, 0.8, False), (1000, 0.95, False)],
+)
+def test_few_rows_and_not_correlation_put_off_the_strong_bound(
+    monkeypatch, rows, correlation, expected
+):
+    """With many rows, autocorrelated slopes have a tridiagonal correlation: eigenvalues below 2."""
+    verdicts, judge = [], schedule.has_entangled_estimates
+    monkeypatch.setattr(
+        schedule, "has_entangled_estimates", lambda problem: verdicts.append(judge(problem))
+    )
+    search(cross_products(1, rows, 50, correlation, 1.0), rows, rank_by="sbc", best=1)
+    assert verdicts == [expected]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from procreg.engine.subsets.forecast import will_outlast
-from procreg.engine.subsets.seeds import find_seeds
+from procreg.engine.subsets.seeds import find_seeds, has_entangled_estimates
 from procreg.engine.subsets.slices import SliceResult, Work, as_subtrees, run_slice
 from procreg.engine.subsets.table import WinnerTable
 from procreg.engine.subsets.walk import Job, Subtree, Walk, load_kernel
@@ -111,7 +111,7 @@ class _Scheduler:
         seeds = find_seeds(table)
         if problem.count - seeds[0].sum() >= _FEW_LEFT_OUT:
             table.add(problem.fit(seeds))
-            self.job = self.job._replace(is_long=True)
+            self.job = self.job._replace(is_long=not has_entangled_estimates(problem))
 
     def run_alone(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds

@@ -2,12 +2,19 @@
 
 import numpy as np
 
+from procreg.engine.arrays import squares, unit_diagonal
+from procreg.engine.least_squares import triangle
 from procreg.engine.subsets.lanes import zero_rows
 from procreg.engine.subsets.local_search import MoveRules
+from procreg.engine.subsets.problem import ScaledProblem
 from procreg.engine.subsets.table import WinnerTable
 
 _LEAST_PIVOT = 1e-9  # smaller ones are noise in swept cross products
 _MOST_SEEDS = 1000
+_HIGH_INFLATION, _HIGH_EIGENVALUE = (
+    8.0,
+    5.0,
+)  # both passed, the quick bounds are 2 to 8 times faster
 
 
 def find_seeds(table: WinnerTable) -> np.ndarray:
@@ -32,3 +39,20 @@ def find_seeds(table: WinnerTable) -> np.ndarray:
     moved = (np.arange(count) == first) | (np.arange(count) == second)
     masks = np.vstack([is_in, is_in ^ moved])
     return masks[masks.sum(axis=1) <= ranking.stop]  # a climb cut short leaves stale scores
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def has_entangled_estimates(problem: ScaledProblem) -> bool:
+    """Whether the slopes are imprecise and move together, as with few more rows than candidates.
+
+    The strong bound is then weak near the root.
+    """
+    upper = problem.factor[:-1, :-1]
+    spread = squares(upper.T)
+    if (spread < _HIGH_INFLATION / 2 * upper.diagonal() ** 2).all():
+        return False
+    root = triangle.inverse(upper)
+    if not np.median(squares(root) * spread) > _HIGH_INFLATION:
+        return False
+    correlations = np.nan_to_num(unit_diagonal(root @ root.T), posinf=0, neginf=0)
+    return bool(np.linalg.eigvalsh(correlations)[-1] > _HIGH_EIGENVALUE)

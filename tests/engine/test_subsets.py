@@ -23,6 +23,7 @@ def kernel(request):
             patch.setattr(schedule, "_is_small", lambda table: False)
             patch.setattr(schedule, "_SEEDED_CANDIDATES", range(400))
             patch.setattr(schedule, "_FEW_LEFT_OUT", 0)
+            patch.setattr(schedule, "has_entangled_estimates", lambda problem: False)
         patch.setattr(schedule, "_PLAIN_SECONDS", np.inf)
         yield
 

@@ -11,6 +11,7 @@ from scipy.linalg import hadamard
 from procreg.engine.subsets import kernel, lanes, relaxation, schedule, walk
 from procreg.engine.subsets.compiler import climb
 from procreg.engine.subsets.local_search import MoveRules
+from procreg.engine.subsets.problem import prepare
 from procreg.engine.subsets.search import Resources, best_subsets
 from procreg.engine.subsets.state import DIAGONAL
 
@@ -202,3 +203,10 @@ def test_few_rows_and_not_correlation_put_off_the_strong_bound(
     )
     search(cross_products(1, rows, 50, correlation, 1.0), rows, rank_by="sbc", best=1)
     assert verdicts == [expected]
+
+
+def test_raw_powers_are_entangled_however_many_the_rows():
+    rng = np.random.default_rng(0)
+    powers = (rng.uniform(0, 2, (1000, 10, 1)) ** [1, 2, 3]).reshape(1000, -1)
+    data = np.column_stack([powers - powers.mean(axis=0), rng.normal(size=1000)])
+    assert schedule.has_entangled_estimates(prepare(data.T @ data, False, 999, 0, 1e-7))

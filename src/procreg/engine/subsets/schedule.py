@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -111,7 +112,12 @@ class _Scheduler:
         seeds = find_seeds(table)
         if problem.count - seeds[0].sum() >= _FEW_LEFT_OUT:
             table.add(problem.fit(seeds))
-            self.job = self.job._replace(is_long=not has_entangled_estimates(problem))
+            if self._suits_eagerness:
+                self.job = self.job._replace(is_long=True, eager=True)
+
+    @cached_property
+    def _suits_eagerness(self) -> bool:
+        return self.table.ranking.is_pooled and not has_entangled_estimates(self.job.problem)
 
     def run_alone(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
@@ -125,7 +131,7 @@ class _Scheduler:
     def run_on(self, executor: Executor, slots: int, remote: bool) -> None:
         """Keep `slots` slices in flight. Each starts from the bounds that all earlier ones left."""
         running: dict[Future[SliceResult], float] = {}
-        self.job = self.job._replace(is_long=True)
+        self.job = self.job._replace(is_long=True, eager=self._suits_eagerness)
         if remote:
             self._dissolve()
         try:

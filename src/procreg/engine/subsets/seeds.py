@@ -11,10 +11,8 @@ from procreg.engine.subsets.table import WinnerTable
 
 _LEAST_PIVOT = 1e-9  # smaller ones are noise in swept cross products
 _MOST_SEEDS = 1000
-_HIGH_INFLATION, _HIGH_EIGENVALUE = (
-    8.0,
-    5.0,
-)  # both passed, the quick bounds are 2 to 8 times faster
+_EXTREME_INFLATION = 50.0
+_HIGH_INFLATION, _HIGH_EIGENVALUE = 8.0, 5.0
 
 
 def find_seeds(table: WinnerTable) -> np.ndarray:
@@ -43,16 +41,17 @@ def find_seeds(table: WinnerTable) -> np.ndarray:
 
 @np.errstate(over="ignore", invalid="ignore")
 def has_entangled_estimates(problem: ScaledProblem) -> bool:
-    """Whether the slopes are imprecise and move together, as with few more rows than candidates.
+    """Whether the slopes are imprecise and move together, as with raw powers or few rows.
 
-    The strong bound is then weak near the root.
+    The strong bound then seldom repays its cost.
     """
     upper = problem.factor[:-1, :-1]
     spread = squares(upper.T)
     if (spread < _HIGH_INFLATION / 2 * upper.diagonal() ** 2).all():
         return False
     root = triangle.inverse(upper)
-    if not np.median(squares(root) * spread) > _HIGH_INFLATION:
-        return False
+    inflation = np.median(squares(root) * spread)
+    if not _HIGH_INFLATION < inflation <= _EXTREME_INFLATION:
+        return bool(inflation > _EXTREME_INFLATION)
     correlations = np.nan_to_num(unit_diagonal(root @ root.T), posinf=0, neginf=0)
     return bool(np.linalg.eigvalsh(correlations)[-1] > _HIGH_EIGENVALUE)

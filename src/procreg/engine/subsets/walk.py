@@ -50,6 +50,7 @@ class Job(NamedTuple):
     ranking: SubsetRanking
     compiled: bool
     is_long: bool = False  # whether it has lasted long enough to repay the strong bound
+    eager: bool = False  # whether every node takes that bound, or only those beside a costly branch
 
     @property
     def capacity(self) -> int:
@@ -79,7 +80,7 @@ class Walk:
         problem, ranking, invertible = job.problem, job.ranking, start.inv is not None
         # An invertible subtree has no redundant variable, and pivots on a scale of its own.
         singular = 0.0 if invertible else problem.singular
-        eager, patience = job.is_long and ranking.is_pooled, 0 if job.is_long else _PATIENCE
+        patience = 0 if job.is_long else _PATIENCE
         widest = min(len(subtree.free), _WIDEST_RELAXED) if invertible and job.compiled else 0
         self.setting = WalkSetting(
             len(subtree.fixed),
@@ -88,7 +89,7 @@ class Walk:
             singular,
             problem.zero,
             widest,
-            eager,
+            job.eager,
             patience,
         )
         self.stack = Stack(*map(self._native, _stack(subtree, start)))

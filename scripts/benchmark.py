@@ -21,7 +21,7 @@ def main() -> int:
     rows = find_rows()
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="rows:\n" + "\n".join(f"  {name:12}{row.title}" for name, row in rows.items()),
+        epilog="rows:\n" + "\n".join(f"  {name:21}{row.title}" for name, row in rows.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("rows", nargs="*", help="the rows to run (default: all)")

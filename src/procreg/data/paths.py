@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
+from functools import cached_property
 from pathlib import Path
 
 from procreg.data.file_search import FileSearch, PathGuess, in_any_case
@@ -43,9 +44,7 @@ class Paths:
         self.confined = False
         self.latest_input: Path | None = None
         self._diverted: dict[Path, Path] = {}  # what a confined run wrote in place of each file
-        resolved = script_dir.resolve()
-        self.search = FileSearch(resolved)
-        self.redirections = Redirections(self.out, resolved, self.search, log)
+        self._start = script_dir.absolute()
         self._folder: Path | None = None  # where relative paths start, if the program has said
         self._maps = sorted(((path_key(old), new) for old, new in maps), key=lambda m: -len(m[0]))
         self._log = log
@@ -59,6 +58,14 @@ class Paths:
         self._line_ends: dict[str, str | None] = {}
         self._downloads: dict[str, Path] = {}
         self._temp: tempfile.TemporaryDirectory[str] | None = None
+
+    @cached_property
+    def search(self) -> FileSearch:
+        return FileSearch(self._start.resolve())
+
+    @cached_property
+    def redirections(self) -> Redirections:
+        return Redirections(self.out, self._start.resolve(), self.search, self._log)
 
     def start_run(self) -> None:
         """Forget the guesses of the last program, whose paths its user may since have mended."""

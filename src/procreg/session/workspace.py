@@ -57,7 +57,8 @@ class Workspace:
         self.formats: FormatCatalog = self.catalog  # as steps see it
         self.macros = MacroSymbols()
         self.paths = Paths(places.script_dir, places.out_dir, places.maps, places.allow_url, log)
-        self.paths.search.also_searched = places.searched
+        if places.searched:
+            self.paths.search.also_searched = places.searched
         self.paths.confined = places.confined
         self.libraries = Libraries(self.paths, log)
         self.libraries.reading.progress = progress

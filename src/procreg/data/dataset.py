@@ -23,6 +23,7 @@ from procreg.spelling import suggestion
 ChunkReader = Callable[[Sequence[str]], Iterable[pd.DataFrame]]
 TEXT = pd.Series([""]).dtype  # `str` from pandas 3 on, and object before
 _SAFELY_SMALL = 64 << 20  # bytes that are held without asking the system how many are free
+_LEADING = 16  # columns, such as an ID and a response, that may stand before a long range
 _LONG_COLUMN = 8192  # rows from which a view of each column costs less than a copy of them all
 
 
@@ -63,6 +64,10 @@ class Schema(LazyList[Variable]):
 
     def spelled(self, names: Sequence[str]) -> list[str] | None:
         """The variables' own spellings of these names; None if any is not there."""
+        if names and names[0] in self.names[:_LEADING]:
+            start = self.names.index(names[0])
+            if (neighbours := self.names[start : start + len(names)]) == names:
+                return neighbours
         try:
             return list(map(self.spellings.__getitem__, map(str.upper, names)))
         except KeyError:

@@ -143,7 +143,7 @@ class Moments:
         return Moments(*(getattr(self, field.name)[index] for field in fields(self)))
 
     def select(self, columns: Sequence[int]) -> "Moments":
-        if list(columns) == list(range(self.width)):
+        if len(columns) == self.width and list(columns) == list(range(self.width)):
             return self
         return self._selected(np.asarray(columns, dtype=np.intp))
 

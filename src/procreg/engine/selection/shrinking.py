@@ -66,13 +66,12 @@ def _whole(scores: Scores, rules: Rules, ridge: float) -> SelectionPath:
     limit, at_limit = rules.step_limit(count)
     knots = _knots(scores, rules, problem.moments, ridge, limit)
     moved = np.array(knots.moved)
-    flips = np.zeros((len(moved), count), bool)
-    flips[np.arange(1, len(moved)), moved[1:]] = True
-    inside = np.logical_xor.accumulate(flips, axis=0)
+    used = np.unique(moved[1:])
+    inside = np.zeros((len(moved), count), bool)
+    inside[:, used] = np.logical_xor.accumulate(moved[:, None] == used, axis=0)
     if rules.least_squares:
         sse = np.array([scores.fit(model).sse for model in inside])
     else:
-        used = np.flatnonzero(inside.any(axis=0))
         gram = problem.moments.select([*used.tolist(), count]).gram(problem.intercept)
         slopes = knots.slopes[:, used]
         sse = squared_errors(gram, slopes)

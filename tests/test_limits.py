@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from procreg import limits
+from procreg.datastep.environment import deep_recursion
 
 pytest.importorskip("resource")
 
@@ -265,3 +266,13 @@ def test_the_manual_states_the_limits():
     page = (Path(__file__).parents[1] / "docs" / "limits.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         assert not name.isupper() or f"| {value:,} |" in page, name
+
+
+def test_steps_that_overlap_as_threads_do_leave_the_recursion_limit_as_it_was():
+    before, first, second = sys.getrecursionlimit(), deep_recursion(), deep_recursion()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert sys.getrecursionlimit() > before
+    second.__exit__(None, None, None)
+    assert sys.getrecursionlimit() == before

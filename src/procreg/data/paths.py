@@ -5,8 +5,8 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from procreg.data.file_search import FileSearch, PathGuess, in_any_case

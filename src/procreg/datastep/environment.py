@@ -1,6 +1,7 @@
 """What compiling and running need from their surroundings."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from procreg.context import Context
 from procreg.data.functions.base import Environment
 from procreg.datastep.data_access import RunDataAccess
 
+_LIMIT_LOCK = threading.Lock()
 _FRAMES = 12 * (limits.EXPRESSION_DEPTH + limits.BLOCK_DEPTH)
 
 
@@ -21,9 +23,14 @@ def environment_for(context: Context) -> Environment:
 @contextmanager
 def deep_recursion() -> Iterator[None]:
     """Room to walk a tree as deep as our limits allow, which Python's default does not give."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(before + _FRAMES)
+    _add_frames(_FRAMES)
     try:
         yield
     finally:
-        sys.setrecursionlimit(before)
+        _add_frames(-_FRAMES)
+
+
+def _add_frames(count: int) -> None:
+    """The limit is the process's, and threads need not leave in the order in which they came."""
+    with _LIMIT_LOCK:
+        sys.setrecursionlimit(sys.getrecursionlimit() + count)

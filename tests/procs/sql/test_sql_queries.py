@@ -1,5 +1,7 @@
 """Where SAS's SQL is its own: missing values, padding, remerging and row order."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,7 +148,12 @@ def test_a_running_total_over_many_outer_rows(run):
 
 def test_deep_chains_are_refused_or_run_quickly(sql, rows):
     chain = ", ".join(f"calculated c{n} + 1 as c{n + 1}" for n in range(1500))
-    log = sql(f"select 0 as c0, {chain} from a where calculated c1500", check=False).log
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(1000)  # Python's default, which a library may have raised
+    try:
+        log = sql(f"select 0 as c0, {chain} from a where calculated c1500", check=False).log
+    finally:
+        sys.setrecursionlimit(before)
     assert "nest too deeply" in log
     views = "".join(f"create view v{n + 1} as select * from v{n};" for n in range(60))
     assert "at most 50 deep" in sql(f"{views} select * from v60", check=False).log

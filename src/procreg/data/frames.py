@@ -217,17 +217,20 @@ def column_names(columns: Sequence[Any]) -> list[str]:
 def _schema_of(labels: Sequence[Any], described: dict[str, Variable]) -> Schema:
     names = [(isinstance(label, str) and label.strip()) or _name_of(label) for label in labels]
     schema = Schema(names, described)
+    if len(schema.spellings) < len(names):
+        _refuse_repeated(names, labels)
+    return schema
+
+
+def _refuse_repeated(names: Sequence[str], labels: Sequence[Any]) -> None:
     seen: dict[str, Any] = {}
-    for name, label in (
-        zip(names, labels, strict=True) if len(schema.spellings) < len(names) else ()
-    ):
+    for name, label in zip(names, labels, strict=True):
         if name.upper() in seen:
             raise SasError(
                 f"The columns {seen[name.upper()]!r} and {label!r} have the same name to SAS, "
                 "which ignores letter case. Rename one."
             )
         seen[name.upper()] = label
-    return schema
 
 
 def _name_of(label: Any) -> str:

@@ -130,9 +130,10 @@ def numbered_names(first: Name, last: Name) -> NameList:
     step = 1 if stop >= start else -1
     digits = min(len(low[2]), len(high[2]))
     stem, numbers = low[1], range(start, stop + step, step)
-    texts = [f"{stem}{number}" for number in numbers]
     if digits > len(str(min(start, stop))):
         texts = [f"{stem}{number:0{digits}}" for number in numbers]
+    else:  # quicker without a width
+        texts = [f"{stem}{number}" for number in numbers]
     return NameList(texts, lambda _: first.position)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from procreg.engine.arrays import EngineError, Floats, Number
-from procreg.engine.least_squares.blocks import Block
+from procreg.engine.least_squares.blocks import LEAST_PIECE_ROWS, Block
 from procreg.engine.least_squares.sample import Sample
 from procreg.engine.threads import side_by_side
 from procreg.record import record
@@ -17,7 +17,6 @@ from procreg.record import record
 T = TypeVar("T")
 
 _PIECE_CELLS = 1 << 19  # with smaller pieces, threads wait on each other for the interpreter
-_LEAST_PIECE_ROWS = 2048
 _SECTION_CELLS = 1 << 21  # less work than this is not worth a thread
 _MOST_SECTIONS = 16
 _ROWS_FOR_SHIFT = 101
@@ -177,7 +176,7 @@ class _Pass:
     @np.errstate(all="ignore")  # a step too far shows as a likelihood that is not finite
     def _section(self, block: Block) -> Any:
         pieces: Iterable[Block] = [block]
-        if len(block) > _LEAST_PIECE_ROWS:
+        if len(block) > LEAST_PIECE_ROWS:
             read = min(self.width + 8, block.width) if self.all_usable else block.width
             pieces = map(block.take, block.spans(_PIECE_CELLS * block.width // read))
         if not self.all_usable:

@@ -11,7 +11,7 @@ from procreg.engine.arrays import Flags, Floats, Ints
 from procreg.record import record
 
 _PIECE_CELLS = 1 << 17  # a piece stays in the processor's cache
-_LEAST_PIECE_ROWS = 2048
+LEAST_PIECE_ROWS = 2048
 
 
 class _AdjacentColumns(Sequence[Floats]):
@@ -100,7 +100,7 @@ class Block:
 
     def spans(self, cells: int = _PIECE_CELLS) -> Iterator[slice]:
         """Row ranges small enough to work on in cache."""
-        size = max(_LEAST_PIECE_ROWS, cells // self.width)
+        size = max(LEAST_PIECE_ROWS, cells // self.width)
         for start in range(0, len(self), size):
             yield slice(start, min(start + size, len(self)))
 

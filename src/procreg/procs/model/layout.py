@@ -68,9 +68,7 @@ class BlockLayout:
         """`held` names the chunk's columns, which pandas is slow to list."""
         weight, freq = (chunk[n].to_numpy() if n else None for n in (self.weight, self.freq))
         if self.uncoded:
-            return Block(
-                column_views(chunk, held or chunk.columns.tolist(), self.uncoded), weight, freq
-            )
+            return Block(_views(chunk, held or chunk.columns.tolist(), self.uncoded), weight, freq)
         responses = [self._response(chunk, name) for name in self.responses]
         extra = [chunk[name].to_numpy() for name in self.extra.values()]
         if self.design.is_uncoded:
@@ -101,7 +99,7 @@ class BlockLayout:
         )
 
 
-def column_views(
+def _views(
     chunk: pd.DataFrame, held: list[str], names: list[str]
 ) -> Sequence[np.ndarray] | np.ndarray:
     """Some of the `held` columns, which are not copied unless they are small or short."""

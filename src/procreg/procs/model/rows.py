@@ -24,7 +24,7 @@ from procreg.procs.model.counts import ObservationCounts
 from procreg.procs.model.effects.classes import Classification, Factor, NoRowsError, classify
 from procreg.procs.model.effects.design import Design
 from procreg.procs.model.effects.model_terms import ModelTerms
-from procreg.procs.model.layout import BlockLayout, column_views
+from procreg.procs.model.layout import BlockLayout
 from procreg.procs.model.sampling import sample_of
 from procreg.procs.model.spec import ModelSpec
 from procreg.procs.shared.groups import ByColumns
@@ -105,10 +105,9 @@ class ModelRows:
     @cached_property
     def _levels(self) -> Classification:
         spec = self.spec
-        classes = [*spec.classes, *filter(None, [spec.response_class])]
-        if not classes:
+        if not spec.classified:
             return Classification({}, {})
-        return classify(classes, self.dataset, self.context, spec.usage, spec.numbers)
+        return classify(spec.classified, self.dataset, self.context, spec.usage, spec.numbers)
 
     @cached_property
     def classification(self) -> Classification:
@@ -173,7 +172,7 @@ class ModelRows:
                 held = list(filter(set(layout.uncoded).__contains__, held))
             if (chunk := unscreened(self.dataset, held)) is not None:
                 with suppress(EngineError):  # an infinity, which the usual pass takes for missing
-                    return [tally(Block(column_views(chunk, held, layout.uncoded)))]
+                    return [tally(layout.block(chunk, held))]
         return sample.map(tally)
 
     @cached_property

@@ -57,6 +57,11 @@ class ModelSpec:
             names = list(dict.fromkeys(x for name in plain for x in self.splines.sources(name)))
         return [name for name in names if name not in self.class_names] if self.classes else names
 
+    @property
+    def classified(self) -> list[ClassVariable]:
+        """The CLASS variables, and the response if it has levels."""
+        return [*self.classes, *filter(None, [self.response_class])]
+
     @cached_property
     def numbers(self) -> list[str]:
         """The variables that a row needs, but for those whose levels count."""

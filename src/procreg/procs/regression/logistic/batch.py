@@ -140,14 +140,15 @@ class BatchedAnalysis(LogisticAnalysis):
 
 def _is_plain(request: LogisticRequest) -> bool:
     step, spec = request.step, request.spec
-    classes = [*spec.classes, *filter(None, [spec.response_class])]
     return (
         {statement.name for statement in step.statements} <= _STATEMENTS
         and set(request.options) <= _OPTIONS
         and not step.options["inest"]
         and (request.plots.names("none") or not request.plots.is_written)
         # Otherwise groups that have the same levels might still be coded differently.
-        and all(c.order in ("internal", "formatted") and not c.variable.format for c in classes)
+        and all(
+            c.order in ("internal", "formatted") and not c.variable.format for c in spec.classified
+        )
         and all(len(effect.classes) < 2 for effect in spec.effects)
     )
 
